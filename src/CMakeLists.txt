@@ -1,0 +1,18 @@
+gpuward_layer(base)
+target_link_libraries(gpuward_base PUBLIC fmt::fmt tl::expected)
+
+gpuward_layer(model USES base)
+gpuward_layer(codec USES model LIBRARIES nlohmann_json::nlohmann_json)
+gpuward_layer(config USES model LIBRARIES tomlplusplus::tomlplusplus)
+gpuward_layer(formats USES codec LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml)
+gpuward_layer(driver USES codec LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+gpuward_layer(sources USES formats driver LIBRARIES LibArchive::LibArchive ZLIB::ZLIB)
+gpuward_layer(rules USES model)
+gpuward_layer(views USES model LIBRARIES nlohmann_json::nlohmann_json)
+gpuward_layer(cli USES config sources rules views LIBRARIES CLI11::CLI11)
+target_compile_definitions(gpuward_cli PRIVATE GPUWARD_VERSION="${PROJECT_VERSION}")
+
+add_executable(gpuward main.cpp)
+target_link_libraries(gpuward PRIVATE gpuward_cli)
+set_target_properties(gpuward PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS gpuward)

@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <memory>
+
+#include "base/host_pattern.h"
+#include "cli/console.h"
+#include "cli/settings.h"
+#include "rules/judge.h"
+#include "sources/live_node.h"
+#include "sources/nodes.h"
+#include "sources/saved_files.h"
+#include "views/report_views.h"
+
+namespace gpuward {
+namespace {
+
+struct CheckOptions {
+  std::vector<std::string> paths;
+  std::string format = "text";
+  std::string timeout;
+  std::string node;
+};
+
+// With --node, parts that name another host are left out, and all the rest is about that one node.
+std::vector<Snapshot> read_saved_nodes(const CheckOptions& options, std::vector<Unchecked>& unreadable) {
+  SavedInput input;
+  for (const std::string& path : options.paths) read_path(path, input);
+  unreadable = std::move(input.unreadable);
+  if (options.node.empty()) return group_into_nodes(std::move(input.parts));
+
+  const bool had_parts = !input.parts.empty();
+  std::erase_if(input.parts, [&](const Snapshot& part) {
+    return part.host && !host_matches(options.node, *part.host) && !host_matches(*part.host, options.node);
+  });
+  if (had_parts && input.parts.empty()) unreadable.push_back({options.node, "the input is all about other hosts"});
+  std::vector<Snapshot> nodes = group_into_nodes(std::move(input.parts), true);
+  for (Snapshot& node : nodes) node.host = options.node;
+  return nodes;
+}
+
+int run_check(const CheckOptions& options, const CommonOptions& common) {
+  if (common.json && options.format == "nagios") return usage_error("--json and --format nagios exclude each other");
+  if (!options.node.empty() && options.paths.empty()) return usage_error("--node is for saved files; give their paths");
+  const auto config = load_config(common);
+  if (!config) return usage_error(config.error().message);
+  const auto timeout = choose_timeout(options.timeout, *config);
+  if (!timeout) return usage_error(timeout.error().message);
+
+  Report report;
+  std::vector<Snapshot> nodes = options.paths.empty()
+                                    ? std::vector{read_live_node({.root = common.root, .timeout = *timeout})}
+                                    : read_saved_nodes(options, report.unreadable);
+  for (Snapshot& node : nodes) {
+    // A bundle is judged as it was at home, unless --config says otherwise.
+    const Policy policy =
+        node.policy && common.config.empty() ? *node.policy : config->policy_for(node.host, unix_time_now());
+    report.nodes.push_back(judge(std::move(node), policy));
+  }
+  std::ranges::stable_sort(report.nodes, [](const NodeReport& a, const NodeReport& b) {
+    return a.verdict != b.verdict && worse_of(a.verdict, b.verdict) == a.verdict;
+  });
+
+  for (const auto& [what, why] : report.unreadable) print_error(fmt::format("{}: {}", what, why));
+  const std::string output = common.json || options.format == "json" ? render_json(report)
+                             : options.format == "nagios"            ? render_nagios(report)
+                                                                     : render_text(report, stdout_style());
+  return print_result(output, static_cast<int>(report.verdict()));
+}
+
+}  // namespace
+
+Command check_command() {
+  const auto options = std::make_shared<CheckOptions>();
+  return {
+      .name = "check",
+      .summary = "Say whether this node, or the one that saved files describe, is fit for work",
+      .examples = R"(  gpuward check                            this node, now
+  gpuward check smi.xml dmesg.log          files about one node are judged together
+  gpuward check nvidia-bug-report.log.gz   archives are read in place
+  ssh gpu07 dmesg | gpuward check -        standard input
+  gpuward check --format nagios            as a monitoring plugin
+
+Exit status: 0 healthy, 1 warn, 2 drain, 3 unknown or unreadable input, 64 usage error.)",
+      .options = {{"PATH", &options->paths, "Files, folders, archives, or - for standard input; none for this node"},
+                  {"--format", &options->format, "How to print the result", "FORMAT", {"text", "json", "nagios"}},
+                  {"--timeout", &options->timeout, "Answer within this time, whatever the driver does (default 10s)",
+                   "TIME"},
+                  {"--node", &options->node, "Judge the saved files as this one node, leaving out other hosts' lines",
+                   "NAME"}},
+      .run = [options](const CommonOptions& common) { return run_check(*options, common); },
+  };
+}
+
+}  // namespace gpuward

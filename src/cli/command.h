@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+// Commands describe themselves with these plain values, and only command_line.cpp knows the parsing library.
+
+namespace gpuward {
+
+constexpr int kExitUnknown = 3;
+constexpr int kExitUsage = 64;
+
+struct Option {
+  std::string names;  // "-o,--output", or a word in capitals for a positional argument
+  std::variant<bool*, std::string*, std::vector<std::string>*> target;
+  std::string help;
+  std::string value_name;
+  std::vector<std::string> choices;
+};
+
+// What every command takes, before or after its name.
+struct CommonOptions {
+  std::string config;
+  std::string root;
+  bool json = false;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string examples;
+  std::vector<Option> options;
+  std::function<int(const CommonOptions&)> run;  // owns what the options point to, and returns the exit status
+  std::vector<Command> subcommands;
+};
+
+Command check_command();
+Command explain_command();
+Command bundle_command();
+
+int run_command_line(int argc, const char* const* argv);
+
+}  // namespace gpuward

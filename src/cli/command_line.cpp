@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/console.h"
+
+namespace gpuward {
+namespace {
+
+constexpr const char* kFooter = R"(Examples:
+  gpuward check                            is this node fit for work?
+  gpuward check nvidia-bug-report.log.gz   the same, for files that someone sent
+  gpuward explain 79                       what Xid 79 means, and what to do
+
+Exit status: 0 healthy, 1 warn, 2 drain, 3 unknown or unreadable input, 64 usage error.)";
+
+void add_options(CLI::App& app, const std::vector<Option>& options) {
+  for (const Option& option : options) {
+    CLI::Option* added = std::visit(
+        [&]<class T>(T* target) {
+          if constexpr (std::is_same_v<T, bool>) {
+            return app.add_flag(option.names, *target, option.help);
+          } else {
+            return app.add_option(option.names, *target, option.help)->type_name(option.value_name);
+          }
+        },
+        option.target);
+    if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of commands
+void add_commands(CLI::App& parent, const std::vector<Command>& commands, const std::vector<Option>& common,
+                  const Command*& chosen) {
+  parent.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* app = parent.add_subcommand(command.name, command.summary);
+    app->footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
+    app->preparse_callback([&](std::size_t /*remaining*/) { chosen = &command; });
+    add_options(*app, command.options);
+    add_options(*app, common);
+    add_commands(*app, command.subcommands, common, chosen);
+  }
+}
+
+int refuse(const CLI::ParseError& error, const CLI::App& app, const std::vector<Command>& commands,
+           const Command* chosen) {
+  if (const auto extra = app.remaining(); chosen == nullptr && !extra.empty() && !extra.front().starts_with('-')) {
+    std::vector<std::string_view> names;
+    names.reserve(commands.size());
+    for (const Command& command : commands) names.emplace_back(command.name);
+    return usage_error(
+        fmt::format("there is no command '{}'; the nearest is '{}'", extra.front(), nearest(extra.front(), names)));
+  }
+  return usage_error(
+      fmt::format("{}; see 'gpuward {}--help'", error.what(), chosen != nullptr ? chosen->name + ' ' : ""));
+}
+
+}  // namespace
+
+int run_command_line(int argc, const char* const* argv) {
+  // With the reader gone, as after `| head`, the exit status must still be the verdict.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+
+  CommonOptions common;
+  const std::vector<Option> common_options{
+      {"--json", &common.json, "Print JSON"},
+      {"--config", &common.config, "Read this configuration, not /etc/gpuward/gpuward.toml", "FILE"},
+      {"--root", &common.root, "Read proc, sys, dev and etc under this folder, as in a container", "DIR"},
+  };
+  const std::vector<Command> commands{check_command(), explain_command(), bundle_command()};
+  const Command* chosen = nullptr;
+
+  CLI::App app("gpuward says which GPU is bad, and what to do about it.", "gpuward");
+  app.set_version_flag("--version", "gpuward " GPUWARD_VERSION);
+  add_options(app, common_options);
+  add_commands(app, commands, common_options, chosen);
+  app.footer(kFooter);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    return refuse(error, app, commands, chosen);
+  }
+
+  if (chosen == nullptr || !chosen->run) {
+    std::cerr << app.help();
+    return kExitUsage;
+  }
+  while (common.root.ends_with('/')) common.root.pop_back();
+  return chosen->run(common);
+}
+
+}  // namespace gpuward

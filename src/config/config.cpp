@@ -1,0 +1,117 @@
+#include "config/config.h"
+
+#include <algorithm>
+
+#include "base/host_pattern.h"
+#include "base/text.h"
+#include "config/section.h"
+#include "model/finding_kinds.h"
+#include "model/snapshot.h"
+
+namespace gpuward {
+namespace {
+
+constexpr std::int64_t kDay = 86400;
+
+Hosts read_hosts(Section& section) {
+  Hosts hosts{section.texts("hosts")};
+  for (const std::string& pattern : hosts.patterns) {
+    if (const auto valid = check_host_pattern(pattern); !valid)
+      section.refuse("hosts", fmt::format("hosts: '{}': {}", pattern, valid.error().message));
+  }
+  return hosts;
+}
+
+Config::Expectation read_expectation(Section& section) {
+  constexpr std::int64_t kMost = kMostGpus;
+  return {read_hosts(section), section.integer("gpus", 0, kMost), section.integer("nvlinks_per_gpu", 0, kMost),
+          section.integer("infiniband_ports", 0, kMost)};
+}
+
+Text read_code(Section& section) {
+  const Text code = section.text("code");
+  if (!code) return std::nullopt;
+  const std::string lower = to_lower(*code);
+  std::string_view number = lower;
+  const bool is_sxid = take(number, "sxid:");
+  if ((is_sxid || take(number, "xid:")) && parse_integer(number) >= 0)
+    return fmt::format("{}xid:{}", is_sxid ? "s" : "", parse_integer(number).value_or(0));
+  section.refuse("code", R"(code must look like "xid:109" or "sxid:12028")");
+  return std::nullopt;
+}
+
+Config::DatedOverride read_silence(Section& section) {
+  Config::DatedOverride entry{.hosts = read_hosts(section)};
+  Override& rule = entry.rule;
+  rule.finding = section.text("finding");
+  rule.code = read_code(section);
+  rule.gpu = section.text("gpu");
+  rule.reason = section.text("reason").value_or("");
+  if (const Number last_day = section.day("until")) {
+    rule.until = format_utc(*last_day, "%F");
+    entry.ends_at = *last_day + kDay;
+  }
+
+  if (rule.finding && find_kind(*rule.finding) == nullptr) {
+    section.refuse("finding", fmt::format("no finding has the id '{}'; the nearest is '{}'", *rule.finding,
+                                          nearest_finding_id(*rule.finding)));
+  }
+  if (rule.gpu && !parse_uuid(*rule.gpu) && !parse_pci_address(*rule.gpu))
+    section.refuse("gpu", "gpu must be a UUID or a PCI address");
+  if (!rule.finding && !rule.code) section.refuse("finding", "say which findings this is for, with finding or code");
+  if (trim(rule.reason).empty()) section.refuse("reason", "give a reason, for whoever reads the report");
+  return entry;
+}
+
+Config::DatedOverride read_override(Section& section) {
+  Config::DatedOverride entry = read_silence(section);
+  entry.rule.severity = enum_named<Severity>(section.text("severity").value_or(""));
+  if (!entry.rule.severity) section.refuse("severity", R"(severity must be "info", "warning" or "critical")");
+  return entry;
+}
+
+}  // namespace
+
+bool Hosts::include(const Text& host) const {
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
+           return host_matches(pattern, host.value_or(""));
+         });
+}
+
+Policy Config::policy_for(const Text& host, std::int64_t now) const {
+  Policy policy{.boot_grace_seconds = boot_grace.count()};
+  for (const Expectation& expected : expectations) {
+    if (!expected.hosts.include(host)) continue;
+    if (!policy.gpus) policy.gpus = expected.gpus;
+    if (!policy.nvlinks_per_gpu) policy.nvlinks_per_gpu = expected.nvlinks_per_gpu;
+    if (!policy.infiniband_ports) policy.infiniband_ports = expected.infiniband_ports;
+  }
+  for (const DatedOverride& entry : overrides) {
+    if (entry.hosts.include(host) && (!entry.ends_at || now < entry.ends_at)) policy.overrides.push_back(entry.rule);
+  }
+  return policy;
+}
+
+Result<Config> parse_config(std::string_view text, const std::string& file) {
+  toml::table root;
+  try {
+    root = toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    return fail("{}:{}: {}", file, error.source().begin.line, error.description());
+  }
+
+  Config config;
+  const auto error = Section::read_file(root, file, [&](Section& top) {
+    top.table("check", [&](Section& check) {
+      config.timeout = check.duration("timeout", Seconds(0.1), Seconds(3600)).value_or(config.timeout);
+      config.boot_grace = check.duration("boot_grace", Seconds(0), Seconds(kDay)).value_or(config.boot_grace);
+    });
+    top.tables("expect", [&](Section& entry) { config.expectations.push_back(read_expectation(entry)); });
+    top.tables("silence", [&](Section& entry) { config.overrides.push_back(read_silence(entry)); });
+    top.tables("override", [&](Section& entry) { config.overrides.push_back(read_override(entry)); });
+  });
+  if (error) return fail(*error);
+  return config;
+}
+
+}  // namespace gpuward

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "model/policy.h"
+
+namespace gpuward {
+
+constexpr std::string_view kDefaultConfigPath = "/etc/gpuward/gpuward.toml";
+
+// The nodes that an entry is for: those that match any pattern, or all of them if there is none.
+struct Hosts {
+  std::vector<std::string> patterns;
+
+  [[nodiscard]] bool include(const Text& host) const;
+};
+
+struct Config {
+  struct Expectation {
+    Hosts hosts;
+    Number gpus;
+    Number nvlinks_per_gpu;
+    Number infiniband_ports;
+  };
+  struct DatedOverride {
+    Hosts hosts;
+    Override rule;
+    Number ends_at;  // seconds since 1970
+  };
+
+  Seconds timeout{10};
+  Seconds boot_grace{Policy{}.boot_grace_seconds};
+  std::vector<Expectation> expectations;
+  std::vector<DatedOverride> overrides;
+
+  // For each count, the first entry that matches the host and sets it wins.
+  [[nodiscard]] Policy policy_for(const Text& host, std::int64_t now) const;
+};
+
+// An error names `file`, the line and the cause.
+Result<Config> parse_config(std::string_view text, const std::string& file);
+
+}  // namespace gpuward

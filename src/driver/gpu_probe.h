@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "driver/nvml_library.h"
+#include "model/gpu.h"
+
+namespace gpuward::nvml {
+
+// Asks NVML about one device, and keeps "unsupported" apart from "failed": the first leaves a reading absent, the
+// second is also written down on the Gpu under the reading's name.
+class GpuProbe {
+ public:
+  GpuProbe(Library library, Device device, Gpu& gpu, Number driver_branch)
+      : library_(library), device_(device), gpu_(&gpu), driver_branch_(driver_branch) {}
+
+  [[nodiscard]] Gpu& gpu() const { return *gpu_; }
+  [[nodiscard]] Number driver_branch() const { return driver_branch_; }
+  [[nodiscard]] GpuProbe of_mig_device(Device device) const { return {library_, device, *gpu_, driver_branch_}; }
+
+  template <class... Arguments>
+  Status ask(std::string_view reading, Query<Arguments...> query, std::type_identity_t<Arguments>... arguments) const {
+    // Every further call to a lost GPU can cost a driver timeout.
+    if (gpu_->trouble == GpuTrouble::lost) return Status::gpu_is_lost;
+    const Status status = library_.call(query, device_, arguments...);
+    record(status, reading, query.name);
+    return status;
+  }
+
+  // For a query that fills in its last argument.
+  template <class Value, class AnyQuery>
+  std::optional<Value> get(std::string_view reading, AnyQuery query, auto... selectors) const {
+    Value value{};
+    if (ask(reading, query, selectors..., &value) != Status::success) return std::nullopt;
+    return value;
+  }
+
+  Number number(std::string_view reading, auto query, auto... selectors) const {
+    return get<unsigned>(reading, query, selectors...);
+  }
+  Number counter(std::string_view reading, auto query, auto... selectors) const {
+    return as_number(get<std::uint64_t>(reading, query, selectors...));
+  }
+  [[nodiscard]] Text text(std::string_view reading, Query<char*, unsigned> query) const;
+
+  // One call for all the fields; the answers are in the same order.
+  [[nodiscard]] std::vector<Number> fields(std::string_view reading, std::vector<FieldValue> wanted) const;
+  [[nodiscard]] Number field(std::string_view reading, unsigned id) const { return fields(reading, {{.id = id}})[0]; }
+
+  void record(Status status, std::string_view reading, const char* call) const;
+
+  // NVML marks an unavailable value with all ones.
+  static Number as_number(std::optional<std::uint64_t> value);
+
+ private:
+  Library library_;
+  Device device_;
+  Gpu* gpu_;
+  Number driver_branch_;
+};
+
+inline Flag as_flag(Number value) {
+  return value ? Flag(*value != 0) : std::nullopt;
+}
+
+std::optional<PciAddress> address_of(const PciInfo& info);
+
+}  // namespace gpuward::nvml

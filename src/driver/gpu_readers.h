@@ -1,0 +1,21 @@
+#pragma once
+
+#include "driver/gpu_probe.h"
+
+// Each fills one subject of probe.gpu().
+
+namespace gpuward::nvml {
+
+void read_identity(const GpuProbe& probe);
+void read_recovery_action(const GpuProbe& probe);
+void read_load(const GpuProbe& probe);
+void read_temperatures(const GpuProbe& probe);
+void read_clocks(const GpuProbe& probe);
+void read_memory_health(const GpuProbe& probe);
+void read_pcie(const GpuProbe& probe);
+void read_nvlinks(const GpuProbe& probe);
+void read_fabric(const GpuProbe& probe);
+void read_mig_devices(const GpuProbe& probe);
+void read_processes(const GpuProbe& probe);
+
+}  // namespace gpuward::nvml

@@ -1,0 +1,29 @@
+#include "formats/contents.h"
+
+#include <fmt/core.h>
+
+#include "model/merge.h"
+
+namespace gpuward {
+
+void Contents::add_listing(Snapshot part) {
+  part.origin = file;
+  if (!parts.empty() && parts.back().host == part.host && !contradict(parts.back(), part)) {
+    merge_node(parts.back(), std::move(part), Prefer::worse);
+  } else if (parts.size() < kMostParts) {
+    parts.push_back(std::move(part));
+  } else if (problems.empty()) {
+    problems.push_back({file, fmt::format("it describes more than {} nodes", kMostParts)});
+  }
+}
+
+void Contents::add_problem(std::size_t line, std::string why) {
+  constexpr std::size_t kMostProblems = 16;
+  if (problems.size() < kMostProblems) problems.push_back({place(line), std::move(why)});
+}
+
+std::string Contents::place(std::size_t line) const {
+  return fmt::format("{}:{}", file, line);
+}
+
+}  // namespace gpuward

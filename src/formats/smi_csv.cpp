@@ -1,0 +1,113 @@
+// nvidia-smi --query-gpu=... --format=csv, once or in a loop. The header is what names the columns, so it is required.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "formats/document.h"
+#include "formats/smi_fields.h"
+#include "model/merge.h"
+
+namespace gpuward {
+namespace {
+
+constexpr std::size_t kLongestRow = 64 << 10;
+
+// nvidia-smi never quotes, but a spreadsheet that saved the file may have.
+std::vector<std::string_view> cells_of(std::string_view line) {
+  auto cells = split(line.substr(0, kLongestRow), ',');
+  for (std::string_view& cell : cells) {
+    cell = trim(cell);
+    if (cell.size() > 1 && cell.front() == '"' && cell.back() == '"') cell = trim(cell.substr(1, cell.size() - 2));
+  }
+  return cells;
+}
+
+// "memory.used [MiB]" gives "memory.used". Nothing, if the line is not a header.
+std::vector<std::string> column_names(std::string_view line) {
+  std::vector<std::string> names;
+  bool distinctive = false;
+  for (const std::string_view cell : cells_of(line)) {
+    const std::string_view name = cell.substr(0, cell.find(" ["));
+    if (name.empty() || !is_letter(name[0]) || contains(name, " ") || contains(name, "=")) return {};
+    const std::string& lower = names.emplace_back(to_lower(name));
+    // Any CSV file may have a column called "name", "index" or "uuid"; the ", " between them is nvidia-smi's.
+    const bool own_word = lower.find_first_of("._") != std::string::npos;
+    distinctive =
+        distinctive || (is_smi_field(lower) && (own_word || contains(line, ", "))) || lower == "driver_version";
+  }
+  return distinctive ? names : std::vector<std::string>{};
+}
+
+class SmiCsv final : public Document {
+ public:
+  SmiCsv(Contents& contents, std::vector<std::string> columns) : contents_(contents), columns_(std::move(columns)) {}
+
+  bool take(const Line& line) override {
+    if (header_line_ == 0) {
+      header_line_ = line.number;
+      return true;
+    }
+    if (trim(line.text).empty()) return true;
+    const auto cells = cells_of(line.text);
+    if (!is_digit(line.text[0]) && !column_names(line.text).empty()) return false;
+    if (cells.size() == 1 && (columns_.size() > 1 || line.text.find_first_of("$#:") != std::string_view::npos)) {
+      // The first cell of a row that was cut, or else the end of the output.
+      if (columns_.size() == 1 || first_cell_.empty() || cells[0].substr(0, 4) != first_cell_.substr(0, 4))
+        return false;
+    }
+    if (cells.size() == columns_.size()) {
+      read_row(cells, line.number);
+    } else if (!contains(line.text, ": ")) {
+      contents_.add_problem(
+          line.number, fmt::format("the row has {} of the header's {} columns: it is cut off or damaged", cells.size(),
+                                   columns_.size()));
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void finish() override {
+    if (node_.gpus.empty()) return contents_.add_problem(header_line_, "the nvidia-smi CSV has a header but no rows");
+    if (!std::ranges::any_of(node_.gpus, [](const Gpu& gpu) { return gpu.index.has_value(); }))
+      number_gpus_if_complete(node_);
+    contents_.add_listing(std::move(node_));
+  }
+
+ private:
+  void read_row(const std::vector<std::string_view>& cells, std::size_t line) {
+    first_cell_ = cells[0];
+    Gpu gpu{.source = contents_.place(line)};
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (!store_smi_header(node_, columns_[i], cells[i])) store_smi_field(gpu, columns_[i], cells[i]);
+    }
+    const auto same = find_same_gpu(node_.gpus, gpu);
+    if (same && (gpu.index == node_.gpus[*same].index)) {
+      merge_gpu(node_.gpus[*same], gpu, Prefer::incoming);
+    } else if (node_.gpus.size() < kMostGpus) {
+      node_.gpus.push_back(std::move(gpu));
+    } else {
+      contents_.add_problem(line,
+                            fmt::format("it lists more than {} GPUs; for a loop, query index or uuid too", kMostGpus));
+    }
+  }
+
+  Contents& contents_;
+  std::vector<std::string> columns_;
+  Snapshot node_;
+  std::size_t header_line_ = 0;
+  std::string first_cell_;
+};
+
+}  // namespace
+
+std::unique_ptr<Document> open_smi_csv(std::string_view line, Contents& contents) {
+  const std::string_view first = line.substr(0, line.find(','));
+  if (contains(first.substr(0, first.find(" [")), " ")) return nullptr;  // most lines leave here, at no cost
+  auto columns = column_names(line);
+  return columns.empty() ? nullptr : std::make_unique<SmiCsv>(contents, std::move(columns));
+}
+
+}  // namespace gpuward

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace gpuward {
+
+// What gpuward can find. Findings, `gpuward explain` and the configuration all draw on this table, and an id that has
+// been released never changes.
+struct FindingKind {
+  std::string_view id;
+  std::string_view meaning;
+  std::string_view advice;       // follows the step for the finding's action; "{gpu}" stands for the device
+  std::string_view clears_when;  // where the action does not say
+};
+
+// clang-format off
+inline constexpr auto kFindingKinds = std::to_array<FindingKind>({
+  {"gpu-off-bus", "The GPU no longer answers on the PCIe bus. Work on it is lost, and a reset cannot reach it.",
+   "If it happens again, reseat the GPU, check its power and cooling, and then replace it."},
+  {"gpu-missing", "The driver has fewer GPUs than the PCI bus or the configuration says that this node has.",
+   "If it is still missing, look for NVRM lines in the kernel log, and have the slot and its power checked.",
+   "the driver shows every GPU"},
+  {"gpu-init-failed", "The driver could not initialise the GPU, so nothing can use it.",
+   "If a power cycle does not cure it, the GPU or its slot needs service."},
+  {"gpu-unresponsive", "The GPU hangs or fails basic queries while the driver is otherwise working.",
+   "If the reset hangs too, reboot.", "the GPU answers again"},
+  {"gpu-power-cable", "The GPU lacks auxiliary power.", "Check that its power cables are seated.",
+   "the node boots with the GPU powered"},
+  {"recovery-needed", "The driver itself asks for a recovery action (Xid 154, or NVML's recovery action).", "",
+   "the driver's recovery action is back to None, or the node reboots"},
+  {"firmware-fault", "A microcontroller in the GPU halted or stopped answering. Processes named in the log are its victims.",
+   "If it happens again, update the driver and VBIOS, then send nvidia-bug-report.sh's output to the vendor."},
+  {"context-switch-timeout", "The GPU could not switch away from a program in time. Programs and GPUs can both cause it, so it drains only when separate workloads meet it on one GPU.",
+   ""},
+  {"application-fault", "A program made an illegal access or sent bad commands. The GPU is not at fault.", ""},
+  {"repeated-sm-fault", "Separate runs all faulted in the same part of one GPU, which points to the silicon rather than the program.",
+   "Test this GPU under load, and see whether the same program runs on another."},
+  {"channel-cleanup", "The driver tore down a program's channels, as it does when a job is killed.", ""},
+  {"gpu-notice", "The driver logged an event for which NVIDIA's catalogue asks no action.", ""},
+  {"gpu-event", "The driver logged an event that deserves a look, but shows no harm to work.",
+   "If it repeats, send nvidia-bug-report.sh's output to the vendor."},
+  {"unknown-code", "The driver logged an Xid or SXid that is not in gpuward's catalogue.",
+   "Look the code up in NVIDIA's Xid catalogue. An [[override]] in the configuration can regrade it."},
+  {"earlier-boot-fault", "A fault in an earlier boot, of a kind that a reboot cures.", "",
+   "the log no longer reaches back to that boot"},
+
+  {"ecc-uncorrectable", "GPU memory returned data that ECC could not correct.", ""},
+  {"ecc-contained", "An uncorrectable memory error was contained: one program was stopped, and the others are unaffected.", ""},
+  {"ecc-uncontained", "An uncorrectable memory error could not be contained, so every program on the GPU may hold bad data.",
+   "Discard results that were written after the error."},
+  {"ecc-correctable", "ECC is correcting many errors. No data is lost, but failing memory often starts this way.",
+   "Plan a memory test, and a replacement if the count keeps growing.", "the driver is reloaded and the errors stop"},
+  {"memory-repair-recorded", "The driver marked a bad row, page or channel of memory for replacement by a spare.",
+   "The repair takes effect at the next GPU reset; do that when the GPU is idle."},
+  {"memory-repair-pending", "A bad row, page, channel or TPC is still in use: its replacement takes effect only at a reset.", "",
+   "the GPU has been reset and nothing is pending"},
+  {"row-remap-failed", "The GPU could not replace a bad row or page of memory. This meets NVIDIA's criteria for replacing it.", ""},
+  {"memory-worn-out", "The GPU has passed one of NVIDIA's limits for memory errors over its life.", ""},
+  {"memory-spares-low", "The GPU is running out of spare memory with which to repair itself.",
+   "Plan its replacement: the next failure may be one that it cannot repair.", "the GPU is replaced"},
+  {"inforom-corrupt", "The GPU's InfoROM, which stores its record of bad memory, is corrupted.",
+   "Ask the vendor to reflash it.", "the InfoROM is repaired"},
+
+  {"nvlink-fault", "An NVLink failed. Jobs that span GPUs stop, and the GPUs at its other end log errors too.",
+   "If it happens again, have the GPU's seating and the link's cables or bridge checked."},
+  {"nvlink-errors", "An NVLink had errors and recovered.",
+   "If the errors keep coming under load, have the link's seating and cables checked.", "the driver is reloaded and the errors stop"},
+  {"nvlink-down", "A GPU has fewer NVLinks up than is expected of it.",
+   "If the links stay down, have the GPU's seating checked. If it is meant to be so, set nvlinks_per_gpu under [[expect]].",
+   "the links are up"},
+  {"nvswitch-fault", "An NVSwitch reported a fatal error, which stops traffic between GPUs.",
+   "Resetting all GPUs and NVSwitches with Fabric Manager stopped also cures it. If it happens again, have the baseboard serviced."},
+  {"nvswitch-errors", "An NVSwitch reported an error that is not fatal.", "Restart any job that stalled at that time."},
+  {"fabric-manager-down", "The node has NVSwitches but Fabric Manager is not running, so CUDA programs fail at start.",
+   "Run: systemctl enable --now nvidia-fabricmanager. If it stops again, see journalctl -u nvidia-fabricmanager.",
+   "Fabric Manager is running"},
+  {"fabric-manager-mismatch", "Fabric Manager works only with a driver of exactly its own version.",
+   "Install the nvidia-fabricmanager package of the driver's version, then run: systemctl restart nvidia-fabricmanager.",
+   "Fabric Manager of the driver's version is running"},
+  {"fabric-not-joined", "The GPU has not joined the NVLink fabric, so CUDA cannot use it.",
+   "Check Fabric Manager's log for the cause, and restart it after the reset: systemctl restart nvidia-fabricmanager.",
+   "the fabric state is Completed, with status Success"},
+  {"fabric-unhealthy", "The GPU is in the NVLink fabric, but the fabric reports a problem with its routes or bandwidth.",
+   "Check the NVLink switches and cables that serve this node.", "the fabric reports the GPU healthy"},
+
+  {"pcie-fault", "The PCIe link to the device had an error from which it could not recover.",
+   "If it happens again, reseat the device and have its slot and riser checked."},
+  {"pcie-errors", "The PCIe link to the device had errors and carried on.",
+   "If they keep coming, reseat the device and have its slot and riser checked."},
+  {"infiniband-port", "An InfiniBand port is down, slower than its like, or without a subnet manager.",
+   "Check the cable, the switch port and the subnet manager.", "the port is active at full rate"},
+
+  {"driver-mismatch", "The driver's libraries and its loaded kernel module differ in version, so no new program can use a GPU.",
+   "Reboot, or stop everything that uses the GPUs and reload the nvidia modules. Hold the driver packages against unattended upgrades.",
+   "the libraries and the loaded module have one version"},
+  {"driver-not-loaded", "The NVIDIA kernel module is not loaded.",
+   "Run: modprobe nvidia. If that fails, install the driver for the running kernel; dkms status and Secure Boot are the usual causes.",
+   "the driver is loaded"},
+  {"persistence-off", "Without persistence mode the driver shuts an idle GPU down, and each job waits for it to start again.",
+   "Run: systemctl enable --now nvidia-persistenced, or until the next boot: nvidia-smi -pm 1.", "persistence mode is on"},
+
+  {"power-brake", "The server is signalling a power emergency, and the GPU has cut its clocks in answer.",
+   "Check the power supplies, their feeds and the BMC's event log.", "the power brake is released"},
+  {"thermal-slowdown", "The GPU is too hot to run at full speed.",
+   "Check the fans, the airflow or coolant, and the heat sink.", "the GPU runs within its temperature limits"},
+  {"hardware-slowdown", "The GPU's hardware has cut its clocks, for heat or power.",
+   "Check the node's cooling and power supplies.", "the slowdown ends"},
+});
+// clang-format on
+
+constexpr const FindingKind* find_kind(std::string_view id) {
+  const auto* found = std::ranges::find(kFindingKinds, id, &FindingKind::id);
+  return found == kFindingKinds.end() ? nullptr : found;
+}
+
+std::string_view nearest_finding_id(std::string_view word);
+
+// An id written in the source. One that is not in the table does not compile.
+class FindingId {
+ public:
+  consteval FindingId(const char* id) : id_(find_kind(id)->id) {}  // NOLINT(google-explicit-constructor)
+  constexpr operator std::string_view() const { return id_; }      // NOLINT(google-explicit-constructor)
+
+ private:
+  std::string_view id_;
+};
+
+}  // namespace gpuward

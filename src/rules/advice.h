@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/finding.h"
+
+namespace gpuward {
+
+// What to do about a finding of this kind and action. `device` is as nvidia-smi -i takes it.
+std::string fix_for(std::string_view id, Action action, std::string_view device);
+
+std::string clears_when_for(std::string_view id, Action action);
+
+}  // namespace gpuward

@@ -1,0 +1,80 @@
+#include "rules/judge.h"
+
+#include <algorithm>
+
+#include "base/lists.h"
+#include "rules/advice.h"
+#include "rules/coverage.h"
+#include "rules/folding.h"
+#include "rules/rules.h"
+
+namespace gpuward {
+namespace {
+
+constexpr std::array kRules{judge_logs,   judge_earlier_boots, judge_driver,           judge_presence,
+                            judge_memory, judge_fabric,        judge_recovery_actions, judge_nvlinks,
+                            judge_pcie,   judge_throttling,    judge_infiniband};
+
+// Overrides come before folding, so that a silenced finding hides nothing but itself.
+void apply_overrides(Findings all, const Policy& policy, NodeReport& report) {
+  for (Finding& finding : all) {
+    const Override* override = policy.override_for(finding);
+    if (override != nullptr) {
+      finding.adjustment = {finding.severity, override->reason, override->until};
+      finding.severity = override->severity.value_or(finding.severity);
+    }
+    (override != nullptr && !override->severity ? report.silenced : report.findings).push_back(std::move(finding));
+  }
+}
+
+void complete(Findings& findings, const std::vector<Gpu>& gpus) {
+  findings = fold_findings(std::move(findings));
+  std::ranges::stable_sort(findings, std::greater{}, &Finding::severity);
+  for (Finding& finding : findings) {
+    const Number index = finding.gpu ? gpus.at(*finding.gpu).index : std::nullopt;
+    const std::string device =
+        finding.pci ? finding.pci->text() : finding.uuid.value_or(index ? std::to_string(*index) : "GPU");
+    if (finding.fix.empty()) finding.fix = fix_for(finding.id, finding.action, device);
+    if (finding.clears_when.empty()) finding.clears_when = clears_when_for(finding.id, finding.action);
+    std::ranges::sort(finding.also_affects);
+  }
+}
+
+Verdict verdict_of_gpu(GpuRef ref, const NodeView& view, const Findings& findings) {
+  const Gpu& gpu = view.node.gpus[ref];
+  const bool unread = gpu.trouble || (!gpu.was_read() && view.node.driver_access);
+  Verdict verdict = unread ? Verdict::unknown : Verdict::healthy;
+  for (const Finding& finding : findings) {
+    if (finding.gpu == ref || holds(finding.also_affects, ref))
+      verdict = worse_of(verdict, verdict_for(finding.severity));
+  }
+  return verdict;
+}
+
+}  // namespace
+
+NodeReport judge(Snapshot node, const Policy& policy) {
+  NodeView view(std::move(node), policy);
+  Findings all;
+  for (const auto rule : kRules) rule(view, all);
+
+  NodeReport report{.host = view.node.host,
+                    .origin = view.node.origin,
+                    .verdict = Verdict::healthy,
+                    .driver_version = view.node.driver_version,
+                    .codes_seen = view.node.codes_seen,
+                    .unchecked = list_unchecked(view)};
+  apply_overrides(std::move(all), policy, report);
+  complete(report.findings, view.node.gpus);
+  complete(report.silenced, view.node.gpus);
+
+  if (!report.findings.empty()) report.verdict = verdict_for(report.findings.front().severity);
+  // "Warn" would tell a scheduler that the node is usable, which nobody knows.
+  if (report.verdict != Verdict::drain && is_blind(view)) report.verdict = Verdict::unknown;
+  for (GpuRef gpu = 0; gpu < view.node.gpus.size(); ++gpu)
+    report.gpu_verdicts.push_back(verdict_of_gpu(gpu, view, report.findings));
+  report.gpus = std::move(view.node.gpus);
+  return report;
+}
+
+}  // namespace gpuward

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "sources/byte_source.h"
+
+namespace gpuward {
+
+// Turns a file as people save it into clean UTF-8 lines: UTF-16 is converted, and byte order marks, carriage returns,
+// NULs and terminal escapes are dropped. `on_lines` gets whole lines in large blocks, and returns false to stop.
+// Fails on binary data, on a line longer than 4 MiB, and when the source does.
+Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view lines)>& on_lines);
+
+}  // namespace gpuward

@@ -1,0 +1,147 @@
+// The JSON contract: fields may be added, and never changed. docs/check.md describes it.
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "views/report_views.h"
+
+namespace gpuward {
+namespace {
+
+using Json = nlohmann::ordered_json;
+constexpr int kSchema = 1;
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  if (!value) return nullptr;
+  if constexpr (NamedEnum<T>) {
+    return name_of(*value);
+  } else if constexpr (std::is_same_v<T, PciAddress>) {
+    return value->text();
+  } else {
+    return *value;
+  }
+}
+
+// Escaping all but ASCII keeps C1 controls and direction overrides off a terminal. DEL is the one that it leaves.
+std::string dump(const Json& json) {
+  return replace_all(json.dump(2, ' ', true, Json::error_handler_t::replace), "\x7f", "\\u007f") + '\n';
+}
+
+Json gpu_json(const Gpu& gpu, Verdict verdict) {
+  return {{"index", or_null(gpu.index)},
+          {"uuid", or_null(gpu.uuid)},
+          {"pci", or_null(gpu.pci)},
+          {"name", or_null(gpu.name)},
+          {"memory_total_mib", or_null(gpu.memory_total_mib)},
+          {"verdict", name_of(verdict)},
+          {"serial", or_null(gpu.serial)},
+          {"memory_used_mib", or_null(gpu.memory_used_mib)},
+          {"utilization_percent", or_null(gpu.utilization_percent)},
+          {"temperature_c", or_null(gpu.temperature_c)},
+          {"power_w", or_null(gpu.power_w)},
+          {"power_limit_w", or_null(gpu.power_limit_w)},
+          {"sm_clock_mhz", or_null(gpu.sm_clock_mhz)},
+          {"nvlinks_up", or_null(gpu.nvlinks_up())},
+          {"mig_enabled", or_null(gpu.mig_enabled)}};
+}
+
+Json finding_json(const Finding& finding, const NodeReport& node) {
+  Json evidence = Json::array();
+  for (const auto& [source, text] : finding.evidence) evidence.push_back({{"source", source}, {"text", text}});
+  Json others = Json::array();
+  for (const GpuRef ref : finding.also_affects) {
+    const Gpu& gpu = node.gpus.at(ref);
+    others.push_back({{"index", or_null(gpu.index)}, {"pci", or_null(gpu.pci)}, {"gpu", or_null(gpu.uuid)}});
+  }
+  Json adjustment;
+  if (finding.adjustment) {
+    adjustment = {{"original_severity", name_of(finding.adjustment->original)},
+                  {"reason", finding.adjustment->reason},
+                  {"until", or_null(finding.adjustment->until)}};
+  }
+  return {{"id", finding.id},
+          {"severity", name_of(finding.severity)},
+          {"code", or_null(finding.code)},
+          {"pci", or_null(finding.pci)},
+          {"gpu", or_null(finding.uuid)},
+          {"summary", full_summary(finding, node)},
+          {"action", name_of(finding.action)},
+          {"fix", finding.fix},
+          {"clears_when", finding.clears_when},
+          {"consequences", finding.consequences},
+          {"evidence", evidence},
+          {"log_lines", finding.log_lines},
+          {"also_affects", others},
+          {"override", adjustment}};
+}
+
+Json unchecked_json(const Unchecked& gap) {
+  return {{"what", gap.what}, {"why", gap.why}};
+}
+
+}  // namespace
+
+std::string render_json(const Report& report) {
+  const bool several = report.nodes.size() > 1;
+  const NodeReport* only = report.nodes.size() == 1 ? report.nodes.data() : nullptr;
+  Json gpus = Json::array();
+  Json silenced = Json::array();
+  Json unchecked = Json::array();
+  Json nodes = Json::array();
+  std::array<Json, 3> by_severity{Json::array(), Json::array(), Json::array()};
+  std::map<std::string, std::uint64_t> codes_seen;
+
+  for (const Unchecked& file : report.unreadable) unchecked.push_back(unchecked_json(file));
+  for (const NodeReport& node : report.nodes) {
+    const std::string name = node.host.value_or(node.origin);
+    const auto add = [&](Json& list, Json entry) {
+      if (several) entry["node"] = name;
+      list.push_back(std::move(entry));
+    };
+    for (std::size_t i = 0; i < node.gpus.size(); ++i) add(gpus, gpu_json(node.gpus[i], node.gpu_verdicts[i]));
+    for (const Finding& finding : node.findings)
+      add(by_severity.at(static_cast<std::size_t>(finding.severity)), finding_json(finding, node));
+    for (const Finding& finding : node.silenced) add(silenced, finding_json(finding, node));
+    for (const Unchecked& gap : node.unchecked) add(unchecked, unchecked_json(gap));
+    for (const auto& [code, count] : node.codes_seen) codes_seen[code] += count;
+    nodes.push_back({{"node", name}, {"verdict", name_of(node.verdict)}, {"driver", or_null(node.driver_version)}});
+  }
+  Json findings = Json::array();
+  for (auto list = by_severity.rbegin(); list != by_severity.rend(); ++list)
+    findings.insert(findings.end(), list->begin(), list->end());
+
+  Json json = {{"schema", kSchema},
+               {"node", only != nullptr ? or_null(only->host) : nullptr},
+               {"verdict", name_of(report.verdict())},
+               {"driver", only != nullptr ? or_null(only->driver_version) : nullptr}};
+  json["gpus"] = std::move(gpus);
+  json["findings"] = std::move(findings);
+  json["codes_seen"] = codes_seen;
+  json["unchecked"] = std::move(unchecked);
+  json["silenced"] = std::move(silenced);
+  if (several) json["nodes"] = std::move(nodes);
+  return dump(json);
+}
+
+std::string render_bundle_json(std::string_view path, Verdict verdict) {
+  return dump({{"schema", kSchema}, {"path", path}, {"verdict", name_of(verdict)}});
+}
+
+std::string render_json(const Explanation& explanation) {
+  return dump({{"schema", kSchema},
+               {"id", explanation.id},
+               {"code", or_null(explanation.code)},
+               {"in_catalogue", explanation.in_catalogue},
+               {"name", or_null(explanation.name)},
+               {"meaning", explanation.meaning},
+               {"severity", or_null(explanation.severity)},
+               {"action", or_null(explanation.action)},
+               {"fix", or_null(explanation.fix)},
+               {"clears_when", or_null(explanation.clears_when)},
+               {"note", or_null(explanation.note)},
+               {"nvidia_advice", or_null(explanation.nvidia_advice)},
+               {"codes", explanation.codes}});
+}
+
+}  // namespace gpuward

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/report.h"
+
+namespace gpuward {
+
+// How text is laid out for a reader. Whatever comes from the input goes through printable() first.
+struct Style {
+  bool colour = false;
+  std::size_t width = 100;
+
+  [[nodiscard]] std::string bold(std::string_view text) const;
+  [[nodiscard]] std::string dim(std::string_view text) const;
+  [[nodiscard]] std::string in_colour_of(Verdict verdict, std::string_view text) const;
+
+  // "  label     text", with the text wrapped under itself. Ends with a newline.
+  [[nodiscard]] std::string labelled(std::string_view label, std::string_view text) const;
+};
+
+// Columns as wide as their widest cell. Empty columns are left out; the first row is the heading.
+std::vector<std::string> align_columns(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace gpuward
