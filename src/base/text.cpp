@@ -136,7 +136,8 @@ std::optional<std::int64_t> take_unsigned(std::string_view& text, int base) {
   std::string_view digits = text;
   if (base == 16) take(digits, "0x");
   std::uint64_t value = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
+  const auto [end, error] = base == 16 ? std::from_chars(digits.begin(), digits.end(), value, 16)
+                                       : std::from_chars(digits.begin(), digits.end(), value, 10);
   if (error != std::errc{} || value > std::numeric_limits<std::int64_t>::max()) return std::nullopt;
   text = {end, digits.end()};
   return static_cast<std::int64_t>(value);

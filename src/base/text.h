@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,7 +38,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 
 // Each take_* removes what it recognises from the front of `text`, and leaves `text` alone when it fails.
 inline bool take(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  // Unlike starts_with, this compares a length that the compiler knows, and so needs no call.
+  if (text.size() < prefix.size() || std::memcmp(text.data(), prefix.data(), prefix.size()) != 0) return false;
   text.remove_prefix(prefix.size());
   return true;
 }
@@ -46,7 +48,7 @@ inline void take_spaces(std::string_view& text) {
 }
 std::string_view take_word(std::string_view& text);
 std::string_view take_line(std::string_view& text);
-std::optional<std::int64_t> take_unsigned(std::string_view& text, int base = 10);  // base 16 allows "0x"
+std::optional<std::int64_t> take_unsigned(std::string_view& text, int base = 10);  // 10, or 16 with or without "0x"
 std::optional<double> take_decimal(std::string_view& text);                        // "12", "-3.50"
 
 // A dotted version such as "550.54.15" at the front of `text`.

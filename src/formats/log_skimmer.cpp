@@ -12,11 +12,14 @@ namespace {
 // Every line that a reader acts on, and every line that opens a document, holds one of these. Each is six bytes long,
 // so it covers one of the four-byte words that start at every third byte, and those are all that need looking at.
 constexpr std::size_t kStride = 3;
+constexpr std::size_t kMarkerLength = 6;
 constexpr auto kMarkers = std::to_array<std::string_view>({
     "NVRM: ", "Xid (P", "Xid (0", ": AER:", ": DPC:",  "PCIe B", "ux ver", "-- Boo",
     "-- Reb", "abricm", "c mana", "] [tid", "AGE\":[", "NVSMI ", "IA-SMI", "smi_lo",
     "(UUID:", " NVML:", "ce han", "No dev", "oROM i",  "IA bug", "gpuwar",
 });
+
+static_assert(std::ranges::all_of(kMarkers, [](std::string_view marker) { return marker.size() == kMarkerLength; }));
 
 constexpr unsigned kTableBits = 10;
 
@@ -61,8 +64,11 @@ constexpr WordSet kWords = [] {
 // Words such as " ver" are common, so a hit counts only if a whole marker lies around it.
 bool marker_covers(std::string_view text, std::size_t at) {
   const std::size_t from = at - std::min(at, kStride - 1);
-  for (std::size_t start = from; start <= at; ++start) {
-    if (std::ranges::find(kMarkers, text.substr(start, kStride + 3)) != kMarkers.end()) return true;
+  for (std::size_t start = from; start <= at && start + kMarkerLength <= text.size(); ++start) {
+    const auto is_here = [&](std::string_view marker) {
+      return std::memcmp(&text[start], marker.data(), kMarkerLength) == 0;
+    };
+    if (std::ranges::any_of(kMarkers, is_here)) return true;
   }
   return false;
 }

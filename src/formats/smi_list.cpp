@@ -56,13 +56,25 @@ class SmiList final : public Document {
   explicit SmiList(Contents& contents) : contents_(contents) {}
 
   bool take(const Line& line) override {
+    ends_the_file_ = read(line);
+    last_line_ = line.number;
+    return ends_the_file_;
+  }
+
+  void finish() override {
+    if (ends_the_file_ && last_gpu_stops_short()) cut_off_at(last_line_);
+    contents_.add_listing(std::move(node_));
+  }
+
+ private:
+  bool read(const Line& line) {
     std::string_view text = trim(line.text);
     if (text.empty()) return true;
     if (auto gpu = parse_heading(text)) {
       // An index that comes round again begins the next command's output.
       if (node_.gpus.size() == kMostGpus || (!node_.gpus.empty() && gpu->index <= node_.gpus.back().index))
         return false;
-      if (!text.ends_with(')')) cut_off_at(line);
+      if (!text.ends_with(')')) cut_off_at(line.number);
       gpu->source = contents_.place(line.number);
       node_.gpus.push_back(std::move(*gpu));
       return true;
@@ -72,7 +84,7 @@ class SmiList final : public Document {
       const Number index = take_unsigned(text);
       const bool whole = index && *index < kMostLinks && gpuward::take(text, ": ");
       if (!whole || !ends_like_a_value(text)) {
-        cut_off_at(line);
+        cut_off_at(line.number);
       } else {
         read_link(gpu, gpu.nvlink(*index), trim(text));
       }
@@ -83,16 +95,22 @@ class SmiList final : public Document {
     } else if (text.ends_with("in MIG mode")) {
       gpu.mig_enabled = true;
     } else if (text.size() > 4 && text.starts_with("GPU ") && is_digit(text[4]) && !contains(text, ":00.")) {
-      cut_off_at(line);
+      cut_off_at(line.number);
     } else {
       return text.starts_with("NVML: ") || text.starts_with("Device does not");
     }
     return true;
   }
 
-  void finish() override { contents_.add_listing(std::move(node_)); }
+  // A link that is down is printed as inactive. Links that are simply not there at the end of the file were cut.
+  [[nodiscard]] bool last_gpu_stops_short() const {
+    const Gpu& first = node_.gpus.front();
+    const Gpu& last = node_.gpus.back();
+    const bool said_all_inactive = last.nvlink_states_known && last.nvlinks.empty();
+    return last.name == first.name && last.nvlinks.size() < first.nvlinks.size() && !said_all_inactive &&
+           !last.mig_enabled && (last.nvlinks.empty() || last.nvlinks.back().index < first.nvlinks.back().index);
+  }
 
- private:
   static bool ends_like_a_value(std::string_view text) {
     return text.ends_with("GB/s") || text.ends_with('>') || contains(text, ": ") || contains(to_lower(text), "sleep") ||
            contains(to_lower(text), "inactive");
@@ -109,13 +127,15 @@ class SmiList final : public Document {
   }
 
   // The links that were not reached must not look like links that are down.
-  void cut_off_at(const Line& line) {
-    contents_.add_problem(line.number, "the nvidia-smi output is cut off in this line");
+  void cut_off_at(std::size_t line) {
+    contents_.add_problem(line, "the nvidia-smi output is cut off");
     if (!node_.gpus.empty()) node_.gpus.back().nvlink_states_known.reset();
   }
 
   Contents& contents_;
   Snapshot node_;
+  std::size_t last_line_ = 0;
+  bool ends_the_file_ = false;
 };
 
 }  // namespace

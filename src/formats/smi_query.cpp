@@ -49,6 +49,7 @@ class SmiQuery final : public Document {
     } else if (node_.gpus.empty()) {
       if (!entry.value) return false;
       store_smi_header(node_, entry.name, *entry.value);
+      is_about_units_ = is_about_units_ || entry.name == "attached units";
     } else if (entry.indent > margin_) {
       read_field(entry);
     } else {
@@ -105,7 +106,7 @@ class SmiQuery final : public Document {
 
   // -d and -i give short outputs on purpose, so a short one is cut off only if something in it shows that.
   [[nodiscard]] bool is_cut_off() const {
-    if (node_.gpus.empty()) return node_.gpu_count != 0;
+    if (node_.gpus.empty()) return node_.gpu_count != 0 && !is_about_units_;
     const Gpu& last = node_.gpus.back();
     if (last.trouble) return false;
     if (last.name) return !reached_processes_;  // only the full output has the name, and it runs to the processes
@@ -124,6 +125,7 @@ class SmiQuery final : public Document {
   bool reached_last_section_ = false;
   bool lost_indentation_ = false;
   bool too_many_ = false;
+  bool is_about_units_ = false;  // -q --unit, which lists enclosures and no GPUs
 };
 
 }  // namespace

@@ -69,7 +69,7 @@ void forget_trouble(Gpu& gpu) {
 }
 
 bool answered_in_full(const Gpu& gpu) {
-  return !gpu.trouble && gpu.temperature_c && gpu.memory_total_mib;
+  return !gpu.trouble && gpu.failed_readings.empty() && gpu.temperature_c && gpu.memory_total_mib;
 }
 
 void merge_gpus(std::vector<Gpu>& into, std::vector<Gpu> from, Prefer prefer) {

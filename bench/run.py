@@ -1,0 +1,33 @@
+"""Runs the named benchmarks, or all of them. The exit status is 1 if any target is missed."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import check
+from measure import Figure
+
+BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
+    "large-log": check.large_log,
+    "xid-storm": check.xid_storm,
+    "live-check": check.live_check,
+}
+
+
+def main(names: list[str]) -> int:
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        print(f"no benchmark {unknown[0]}; there are: {', '.join(BENCHMARKS)}", file=sys.stderr)
+        return 64
+    all_met = True
+    for name in names or BENCHMARKS:
+        print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        with tempfile.TemporaryDirectory() as scratch:
+            for figure in BENCHMARKS[name](Path(scratch)):
+                print(figure, flush=True)
+                all_met = all_met and figure.met
+    return 0 if all_met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

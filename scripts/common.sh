@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. Progress goes to standard error.
+
+project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(g++ cmake ninja-build ccache libarchive-dev libcli11-dev libexpected-dev libfmt-dev libpugixml-dev
+  libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "No apt-get here; assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "Installing ${missing[*]}" >&2
+  "${as_root[@]}" apt-get update -qq >&2 </dev/null
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
+    >/dev/null </dev/null
+}
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  local preset=$1
+  shift
+  (cd "$project" && cmake --preset "$preset" --log-level=WARNING "$@" >/dev/null)
+}
+
+# build PRESET [TARGET...]
+build() {
+  local preset=$1
+  shift
+  ninja -C "$project/build/$preset" -j "$(nproc)" "$@" >&2 </dev/null
+}
