@@ -3,6 +3,7 @@
 
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# shellcheck disable=SC2034 # for the scripts that source this
 build_packages=(g++ cmake ninja-build ccache libarchive-dev libcli11-dev libexpected-dev libfmt-dev libpugixml-dev
   libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
 

@@ -32,7 +32,6 @@ void add_options(CLI::App& app, const std::vector<Option>& options) {
   }
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the tree of commands
 void add_commands(CLI::App& parent, const std::vector<Command>& commands, const std::vector<Option>& common,
                   const Command*& chosen) {
   parent.require_subcommand(0, 1);

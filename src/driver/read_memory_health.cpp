@@ -8,10 +8,10 @@ void read_ecc(const GpuProbe& probe) {
   unsigned current = 0;
   unsigned pending = 0;
   if (probe.ask("ECC mode", kEccMode, &current, &pending) == Status::success) gpu.ecc_enabled = current != 0;
-  gpu.corrected_volatile = probe.counter("ECC counters", kEccErrors, kCorrected, kVolatile);
-  gpu.uncorrected_volatile = probe.counter("ECC counters", kEccErrors, kUncorrected, kVolatile);
-  gpu.corrected_aggregate = probe.counter("ECC counters", kEccErrors, kCorrected, kAggregate);
-  gpu.uncorrected_aggregate = probe.counter("ECC counters", kEccErrors, kUncorrected, kAggregate);
+  gpu.corrected_volatile = probe.counter(vital_reading::kEcc, kEccErrors, kCorrected, kVolatile);
+  gpu.uncorrected_volatile = probe.counter(vital_reading::kEcc, kEccErrors, kUncorrected, kVolatile);
+  gpu.corrected_aggregate = probe.counter(vital_reading::kEcc, kEccErrors, kCorrected, kAggregate);
+  gpu.uncorrected_aggregate = probe.counter(vital_reading::kEcc, kEccErrors, kUncorrected, kAggregate);
   if (const auto sram = probe.get<SramStatus>("SRAM errors", kSramStatus)) {
     gpu.sram_threshold_exceeded = sram->threshold_exceeded != 0;
   }

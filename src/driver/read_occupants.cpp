@@ -46,7 +46,7 @@ void read_mig_devices(const GpuProbe& probe) {
   constexpr std::int64_t kMostDevices = 64;
   unsigned current = 0;
   unsigned pending = 0;
-  if (probe.ask("MIG mode", kMigMode, &current, &pending) != Status::success) return;
+  if (probe.ask(vital_reading::kMigMode, kMigMode, &current, &pending) != Status::success) return;
   probe.gpu().mig_enabled = current != 0;
   if (current == 0) return;
   const std::int64_t slots = std::min(probe.number(kMig, kMaxMigDevices).value_or(0), kMostDevices);

@@ -31,15 +31,18 @@ class EntryReader final : public Json::json_sax_t {
   bool key(std::string& name) override {
     if (depth_ != 1) return true;
     has_message_ = has_message_ || name == "MESSAGE";
-    target_ = name == "MESSAGE"                       ? &storage_.message
-              : name == "_HOSTNAME"                   ? &storage_.host
-              : name == "SYSLOG_IDENTIFIER"           ? &storage_.tag
-              : name == "_BOOT_ID"                    ? &storage_.boot_id
-              : name == "_TRANSPORT"                  ? &transport_
-              : name == "__REALTIME_TIMESTAMP"        ? &realtime_
-              : name == "__MONOTONIC_TIMESTAMP"       ? &monotonic_
-              : name == "_SOURCE_MONOTONIC_TIMESTAMP" ? &source_monotonic_
-                                                      : nullptr;
+    const std::array<std::pair<std::string_view, std::string*>, 8> wanted{{
+        {"MESSAGE", &storage_.message},
+        {"_HOSTNAME", &storage_.host},
+        {"SYSLOG_IDENTIFIER", &storage_.tag},
+        {"_BOOT_ID", &storage_.boot_id},
+        {"_TRANSPORT", &transport_},
+        {"__REALTIME_TIMESTAMP", &realtime_},
+        {"__MONOTONIC_TIMESTAMP", &monotonic_},
+        {"_SOURCE_MONOTONIC_TIMESTAMP", &source_monotonic_},
+    }};
+    const auto* field = std::ranges::find_if(wanted, [&](const auto& entry) { return entry.first == name; });
+    target_ = field != wanted.end() ? field->second : nullptr;
     return true;
   }
   bool string(std::string& value) override {

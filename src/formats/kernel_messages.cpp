@@ -66,7 +66,7 @@ std::optional<std::string_view> find_kernel_message(std::string_view text) {
     if (const std::size_t at = text.find(opening); at != std::string_view::npos) return text.substr(at);
   }
   text = trim(text);
-  const bool bare = text.starts_with("Xid (") || text.starts_with("SXid (") || text.starts_with("Linux version ");
+  const bool bare = text.starts_with("Xid (") || text.starts_with("SXid (");
   return bare || read_pcie_message(text) ? std::optional(text) : std::nullopt;
 }
 
@@ -106,7 +106,12 @@ std::optional<Occurrence> KernelMessages::read_driver_message(std::string_view t
   std::string_view rest = text;
   const auto device = take(rest, "GPU at ") || take(rest, "GPU ") ? take_pci_address(rest) : std::nullopt;
   if (contains(text, "has fallen off the bus")) return event(EventKind::off_bus, device);
-  if (contains(text, "RmInitAdapter failed")) return event(EventKind::init_failed, device);
+  if (contains(text, "RmInitAdapter failed") || contains(text, "rm_init_adapter failed"))
+    return event(EventKind::init_failed, device);
+  if (text.starts_with("The NVIDIA probe routine failed")) return event(EventKind::probe_failed);
+  if (text.starts_with("None of the NVIDIA ")) return event(EventKind::no_gpu_initialised);
+  if (take(text, "Attempting to remove "))
+    return event(EventKind::removed_in_use, take(text, "device ") ? take_pci_address(text) : std::nullopt);
   if (contains(text, "does not have the necessary power cables")) return event(EventKind::power_cable, device);
   return std::nullopt;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace gpuward {
@@ -69,7 +70,16 @@ bool take_priority(std::string_view& text) {
 
 bool is_host_name(std::string_view word) {
   const auto allowed = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '.' || c == '_'; };
-  return !word.empty() && word.size() <= kLongestPrefix && std::ranges::all_of(word, allowed);
+  // What other programs' logs have where a syslog has the host.
+  constexpr auto kLevels = std::to_array<std::string_view>({"TRACE", "DEBUG", "INFO", "NOTICE", "WARN", "WARNING",
+                                                            "ERROR", "FATAL", "CRITICAL", "debug", "info", "notice",
+                                                            "warn", "warning", "err", "error", "crit", "kern"});
+  return !word.empty() && word.size() <= kLongestPrefix && std::ranges::all_of(word, allowed) && !holds(kLevels, word);
+}
+
+bool is_kernel_tag(std::string_view tag) {
+  return tag == "kernel" ||
+         holds(std::to_array<std::string_view>({"kernel", "vmunix", "unknown", "dmesg"}), tag.substr(0, tag.find('[')));
 }
 
 // "gpu07 kernel: ", "gpu07 systemd[1]: ", or RFC 5424's "gpu07 kernel - - - ".
@@ -93,7 +103,7 @@ bool take_host_and_tag(std::string_view& text, LogLine& line) {
   take(rest, " ");
   line.host = host;
   line.tag = tag;
-  line.speaker = tag == "kernel" || tag == "kernel[-]" ? Speaker::kernel : Speaker::program;
+  line.speaker = is_kernel_tag(tag) ? Speaker::kernel : Speaker::program;
   line.is_syslog = true;
   text = rest;
   return true;
@@ -103,9 +113,8 @@ bool take_host_and_tag(std::string_view& text, LogLine& line) {
 void take_host_if_clear(std::string_view& text, LogLine& line) {
   std::string_view rest = text;
   LogLine tagged = line;
-  const bool clear =
-      take_host_and_tag(rest, tagged) &&
-      (tagged.speaker == Speaker::kernel || tagged.tag == "systemd[1]" || contains(tagged.tag, "fabricmanager"));
+  const bool clear = take_host_and_tag(rest, tagged) &&
+                     (tagged.tag == "kernel" || tagged.tag == "systemd[1]" || contains(tagged.tag, "fabricmanager"));
   if (!clear) return;
   line = tagged;
   text = rest;
@@ -118,9 +127,9 @@ bool take_bracketed_stamp(std::string_view& text, LogLine& line) {
     std::string_view inside = take_bracketed(rest).value_or("");
     const bool is_delta = inside.starts_with('+') || inside.starts_with('<');
     // dmesg -T in another language: the date is of no use, but the line is still the kernel's.
-    const bool has_time = std::ranges::count(inside, ':') == 2 && is_digit(inside.back());
+    const bool has_time =
+        std::ranges::count(inside, ':') == 2 && parse_integer(inside.substr(inside.rfind(' ') + 1)) > 1970;
     line.wall = take_named_month_stamp(inside);
-    if (!line.wall) line.wall = take_numeric_stamp(inside);
     if (!line.wall && !is_delta && !has_time) return false;
   }
   line.speaker = Speaker::kernel;
@@ -189,6 +198,9 @@ std::optional<LogLine> parse_framed(std::string_view text) {
     take_repeat_count(text, line);
     if (const Decimal uptime = take_uptime(text)) line.uptime = uptime;
     take_caller(text);
+    // A console server or ts puts its own stamp before the kernel's.
+    if (LogLine inner; text.starts_with('[') && take_bracketed_stamp(text, inner) && inner.uptime)
+      line.uptime = inner.uptime;
   }
   line.message = text;
   return line;
@@ -211,8 +223,8 @@ LogLine parse_log_line(std::string_view text) {
     if (colon == std::string_view::npos || text[colon] != ':') break;
     const std::string_view prefix = text.substr(0, colon);
     text.remove_prefix(colon + 1);
-    if (text.starts_with(' ') && is_host_name(prefix) && !parse_integer(prefix) && !prefix.ends_with(".log"))
-      host = prefix;
+    const bool names_hosts = is_host_name(prefix.substr(0, prefix.find('[')));  // clush writes "gpu[01-02]: "
+    if (text.starts_with(' ') && names_hosts && !parse_integer(prefix) && !prefix.ends_with(".log")) host = prefix;
   }
   return {.message = whole};
 }

@@ -15,13 +15,26 @@ using Speaker = LogLine::Speaker;
 constexpr std::size_t kMostBoots = 64;
 constexpr std::size_t kMostCodes = 4096;
 
-// Lines can be logged slightly out of order, and a log can be sorted newest first. Neither is a reboot.
-bool uptime_restarted(const Moment& previous, const Moment& now, bool descending) {
+// Lines can be logged slightly out of order, a log can be sorted newest first, and the wall clock can step. None of
+// those is a reboot.
+bool uptime_restarted(const Moment& previous, const Moment& now, bool descending, std::string_view message) {
   constexpr double kJitter = 5;
   constexpr double kEarlyInBoot = 600;
-  if (!previous.uptime || !now.uptime || *now.uptime > *previous.uptime - kJitter) return false;
-  if (previous.wall && now.wall) return *now.wall >= *previous.wall;
-  return !descending && *now.uptime < kEarlyInBoot && *now.uptime < *previous.uptime / 2;
+  constexpr double kDay = 86400;
+  if (!previous.uptime || !now.uptime) return false;
+  const double advance = *now.uptime - *previous.uptime;
+  if (!previous.wall || !now.wall) {
+    return advance < -kJitter && !descending && *now.uptime < kEarlyInBoot && *now.uptime < *previous.uptime / 2;
+  }
+  const double booted_after = *now.wall - *now.uptime - *previous.wall;
+  if (advance < 0) return booted_after > 0 || (advance < -kJitter && *now.wall >= *previous.wall);
+  return booted_after > kDay && (advance > kEarlyInBoot / 2 || message.starts_with("NVRM: loading"));
+}
+
+// A shell prompt, or the rule under a host's name in dshbak's output.
+bool separates_outputs(std::string_view text) {
+  const std::string_view start = text.substr(0, 80);
+  return text.starts_with("--------") || text.starts_with("==> ") || contains(start, "$ ") || contains(start, "# ");
 }
 
 // Only what outlasts a reboot is read from old boots, so the oldest can share one record.
@@ -113,9 +126,10 @@ BootLog& LogReader::boot_of(const LogLine& entry, const Moment& at, Host& host) 
 
   const bool marked = std::exchange(host.boot_marks, boot_marks_) != boot_marks_;
   const bool new_section = std::exchange(host.section, section_) != section_;
-  const bool banner = (entry.speaker != Speaker::program && entry.message.starts_with("Linux version ")) ||
+  const bool banner = (entry.speaker == Speaker::kernel && entry.message.starts_with("Linux version ")) ||
                       (entry.speaker == Speaker::fabric_manager && starts_fabric_manager(entry.message));
-  const bool restarted = marked || banner || (!new_section && uptime_restarted(host.previous, at, host.descending));
+  const bool restarted =
+      marked || banner || (!new_section && uptime_restarted(host.previous, at, host.descending, entry.message));
   if (!boots.empty() && !restarted && !new_section && entry.boot_id.empty()) return boots[host.open_boot];
 
   if (boots.size() == kMostBoots) fold_oldest_boots(boots);
@@ -127,7 +141,8 @@ BootLog& LogReader::boot_of(const LogLine& entry, const Moment& at, Host& host) 
                                     .first_line = at.line,
                                     .standing = standing_,
                                     .boot_id = entry.boot_id.empty() ? Text() : Text(entry.boot_id),
-                                    .opens_with_boot = restarted});
+                                    .opens_with_boot = restarted,
+                                    .is_fabric_managers = entry.speaker == Speaker::fabric_manager});
 }
 
 void LogReader::read_entry(const LogLine& entry, const Line& line, Host& host) {
@@ -186,15 +201,24 @@ bool LogReader::read(const Line& line) {
   }
   if (entry->speaker == Speaker::unknown) {
     const auto message = find_kernel_message(entry->message);
-    if (!message) return false;
+    if (!message) {
+      if (has_read_ && separates_outputs(line.text)) start_section(standing_);
+      return false;
+    }
     entry->message = *message;
   }
-  if (Host* host = host_named(entry->host, line.number)) read_entry(*entry, line, *host);
+  has_read_ = true;
+  // Fabric Manager's own log has its own starts, which are not the kernel's.
+  Host* host = entry->speaker == Speaker::fabric_manager && entry->host.empty() ? &fabric_manager_
+                                                                                : host_named(entry->host, line.number);
+  if (host != nullptr) read_entry(*entry, line, *host);
   return true;
 }
 
 void LogReader::finish() {
   for (auto& [name, host] : hosts_) contents_.parts.push_back(std::move(host.node));
+  fabric_manager_.node.origin = contents_.file;
+  if (!fabric_manager_.node.boots.empty()) contents_.parts.push_back(std::exchange(fabric_manager_, {}).node);
   hosts_.clear();
   last_host_ = nullptr;
 }

@@ -44,10 +44,12 @@ class LogReader {
   Contents& contents_;
   std::map<std::string, Host, std::less<>> hosts_;
   std::pair<const std::string, Host>* last_host_ = nullptr;
+  Host fabric_manager_;
   JournalStorage journal_;
   BootLog::Standing standing_ = BootLog::Standing::unknown;
   std::size_t section_ = 0;
   std::size_t boot_marks_ = 0;  // journalctl's "-- Boot ... --" lines so far
+  bool has_read_ = false;
   bool reported_overflow_ = false;
 };
 

@@ -178,6 +178,7 @@ constexpr auto kFields = std::to_array<Field>({
 
   {number<&Gpu::sm_clock_mhz>, "clocks/{sm_clock,sm}|clocks.{current.,}sm", vital::kClocks},
   {number<&Gpu::memory_clock_mhz>, "clocks/{mem_clock,memory}|clocks.{current.memory,mem}", vital::kClocks},
+  {[](Gpu& /*gpu*/, Value /*value*/) {}, "performance_state|performance state|pstate", vital::kClocks},
   {number<&Gpu::max_sm_clock_mhz>, "max_clocks/sm_clock|max clocks/sm|clocks.max.sm"},
   {[](Gpu& gpu, Value value) { gpu.clock_reasons = parse_integer(value, 16); }, "clocks_{event,throttle}_reasons.active"},
   {reason<why::kIdle>, "clocks_{event,throttle}_reasons{/clocks_event_reason_,/clocks_throttle_reason_,.}gpu_idle|clocks {event,throttle} reasons/idle"},
@@ -197,7 +198,7 @@ constexpr auto kFields = std::to_array<Field>({
   {part<&Gpu::uncorrected_aggregate>, "ecc_errors/aggregate/{double_bit/total,dram_uncorrectable}|ecc_errors/aggregate/sram_uncorrectable{,_parity,_secded}|ecc errors/aggregate/{double bit/total,dram uncorrectable}|ecc errors/aggregate/sram uncorrectable{, parity, sec-ded}"},
   {largest<&Gpu::corrected_volatile>, "ecc.errors.corrected.volatile.{total,dram,sram,device_memory}"},
   {largest<&Gpu::corrected_aggregate>, "ecc.errors.corrected.aggregate.{total,dram,sram,device_memory}"},
-  {largest<&Gpu::uncorrected_volatile>, "ecc.errors.uncorrected.volatile.{total,dram,sram,device_memory,sram.parity,sram.secded}"},
+  {largest<&Gpu::uncorrected_volatile>, "ecc.errors.uncorrected.volatile.{total,dram,sram,device_memory,sram.parity,sram.secded}", vital::kEcc},
   {largest<&Gpu::uncorrected_aggregate>, "ecc.errors.uncorrected.aggregate.{total,dram,sram,device_memory,sram.parity,sram.secded}"},
   {flag<&Gpu::sram_threshold_exceeded>, "ecc_errors/aggregate/sram_threshold_exceeded|ecc errors/aggregate/sram threshold exceeded|ecc.errors.uncorrected.aggregate.sram.thresholdexceeded"},
   {flag<&Gpu::repair_pending>, "ecc_errors/{channel,tpc}_repair_pending|ecc errors/{channel,tpc} repair pending"},
@@ -226,7 +227,7 @@ constexpr auto kFields = std::to_array<Field>({
   {flag<&Gpu::fabric_recovering>, "fabric{/,.health.}{route_recovery_in_progress,access_timeout_recovery}|fabric/{route recovery in progress,access timeout recovery}"},
   {[](Gpu& gpu, Value value) { gpu.fabric_misconfigured = value != "None"; }, "fabric{/,.health.}incorrect_configuration|fabric/incorrect configuration"},
 
-  {flag<&Gpu::mig_enabled>, "mig_mode/current_mig|mig mode/current|mig.mode.current"},
+  {flag<&Gpu::mig_enabled>, "mig_mode/current_mig|mig mode/current|mig.mode.current", vital::kMigMode},
   {mig<&MigDevice::index>, "mig_devices/index|mig device/index"},
   {mig<&MigDevice::gpu_instance>, "mig_devices/gpu_instance_id|mig device/gpu instance id"},
   {mig<&MigDevice::compute_instance>, "mig_devices/compute_instance_id|mig device/compute instance id"},
@@ -239,7 +240,7 @@ constexpr auto kFields = std::to_array<Field>({
 
 using FieldIndex = std::unordered_map<std::string, const Field*>;
 
-void index_path(FieldIndex& index, const std::string& path, const Field& field) {  // NOLINT(misc-no-recursion)
+void index_path(FieldIndex& index, const std::string& path, const Field& field) {
   const auto open = path.find('{');
   if (open == std::string::npos) {
     index.emplace(path, &field);

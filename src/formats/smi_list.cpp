@@ -106,9 +106,8 @@ class SmiList final : public Document {
   [[nodiscard]] bool last_gpu_stops_short() const {
     const Gpu& first = node_.gpus.front();
     const Gpu& last = node_.gpus.back();
-    const bool said_all_inactive = last.nvlink_states_known && last.nvlinks.empty();
-    return last.name == first.name && last.nvlinks.size() < first.nvlinks.size() && !said_all_inactive &&
-           !last.mig_enabled && (last.nvlinks.empty() || last.nvlinks.back().index < first.nvlinks.back().index);
+    return last.name == first.name && !last.nvlinks.empty() && last.nvlinks.size() < first.nvlinks.size() &&
+           last.nvlinks.back().index < first.nvlinks.back().index;
   }
 
   static bool ends_like_a_value(std::string_view text) {

@@ -55,6 +55,7 @@ class SmiQuery final : public Document {
     } else {
       // Pasting into a web page strips the indentation, and with it the meaning of "Total" or "Pending".
       lost_indentation_ = lost_indentation_ || (sections_ == 0 && entry.value);
+      is_followed_ = true;
       return false;
     }
     last_line_ = line.number;
@@ -109,6 +110,8 @@ class SmiQuery final : public Document {
     if (node_.gpus.empty()) return node_.gpu_count != 0 && !is_about_units_;
     const Gpu& last = node_.gpus.back();
     if (last.trouble) return false;
+    // -i picks one GPU far more often than several.
+    if (node_.gpus.size() > 1 && std::ssize(node_.gpus) < node_.gpu_count && !is_followed_) return true;
     if (last.name) return !reached_processes_;  // only the full output has the name, and it runs to the processes
     return sections_ == 0 || (node_.gpus.size() > 1 && !reached_last_section_);
   }
@@ -124,6 +127,7 @@ class SmiQuery final : public Document {
   bool reached_processes_ = false;
   bool reached_last_section_ = false;
   bool lost_indentation_ = false;
+  bool is_followed_ = false;  // by a line that is not its own
   bool too_many_ = false;
   bool is_about_units_ = false;  // -q --unit, which lists enclosures and no GPUs
 };

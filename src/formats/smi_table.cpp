@@ -100,6 +100,7 @@ class SmiTable final : public Document {
       if (position < words.size()) store_smi_field(gpu, field, words[position]);
     };
     store(cells[0], 1, "temperature.gpu");
+    store(cells[0], 2, "pstate");
     store(cells[0], 3, "power.draw");
     store(cells[0], 4, "power.limit");
     store(cells[1], 0, "memory.used");

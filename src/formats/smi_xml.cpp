@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kLargestMib = 32;
 constexpr int kDeepest = 8;
 
-// NOLINTNEXTLINE(misc-no-recursion): bounded by kDeepest
 void read_fields(Gpu& gpu, pugi::xml_node parent, const std::string& prefix, int depth) {
   for (const pugi::xml_node element : parent.children()) {
     const std::string_view name = element.name();

@@ -36,9 +36,10 @@ struct BootLog {
   std::size_t first_line = 0;
   Standing standing = Standing::unknown;
   Text boot_id;
-  bool opens_with_boot = false;  // its first line marks a start-up
-  bool is_syslog = false;        // its format can span reboots
-  bool is_kernel_log = false;    // as opposed to Fabric Manager's own
+  bool opens_with_boot = false;     // its first line marks a start-up
+  bool is_fabric_managers = false;  // one run of Fabric Manager, from its own log
+  bool is_syslog = false;           // its format can span reboots
+  bool is_kernel_log = false;       // it has lines from the kernel
 
   WallClock wall_clock = WallClock::local;
   Number utc_offset;  // seconds, where the stamps state it

@@ -36,6 +36,9 @@ enum class EventKind {
   off_bus,           // said without an Xid
   off_bus_at_probe,  // the same, while the driver was loading
   init_failed,
+  probe_failed,  // for some device that the line does not name
+  no_gpu_initialised,
+  removed_in_use,
   power_cable,
   api_mismatch,
   pcie_error,

@@ -167,14 +167,16 @@ struct Gpu {
   [[nodiscard]] std::string label() const;
 };
 
-// Names for Gpu::failed_readings that every working GPU can give.
+// Names for Gpu::failed_readings that a working GPU never answers with an error.
 namespace vital_reading {
 constexpr std::string_view kTemperature = "temperature";
 constexpr std::string_view kPower = "power";
 constexpr std::string_view kMemory = "memory";
 constexpr std::string_view kUtilization = "utilisation";
 constexpr std::string_view kClocks = "clocks";
-inline constexpr std::array kAll{kTemperature, kPower, kMemory, kUtilization, kClocks};
+constexpr std::string_view kEcc = "ECC counters";
+constexpr std::string_view kMigMode = "MIG mode";
+inline constexpr std::array kAll{kTemperature, kPower, kMemory, kUtilization, kClocks, kEcc, kMigMode};
 }  // namespace vital_reading
 
 // `text` if it has the shape of a GPU or MIG UUID. Only such text is ever put into a suggested command.

@@ -72,11 +72,12 @@ bool answered_in_full(const Gpu& gpu) {
   return !gpu.trouble && gpu.failed_readings.empty() && gpu.temperature_c && gpu.memory_total_mib;
 }
 
-void merge_gpus(std::vector<Gpu>& into, std::vector<Gpu> from, Prefer prefer) {
+void merge_gpus(std::vector<Gpu>& into, std::vector<Gpu> from, Prefer prefer, Prefer undated) {
   std::vector<Gpu> added;  // kept apart so that a listing's own entries never merge, even with equal UUIDs
   for (Gpu& gpu : from) {
     if (const auto same = find_same_gpu(into, gpu)) {
-      merge_gpu(into[*same], gpu, prefer);
+      // Nodes of one model have the same addresses, so only a UUID lets one reading overrule another.
+      merge_gpu(into[*same], gpu, gpu.uuid && gpu.uuid == into[*same].uuid ? prefer : undated);
     } else if (into.size() + added.size() < kMostGpus) {
       added.push_back(std::move(gpu));
     }
@@ -119,11 +120,13 @@ void merge_gpu(Gpu& into, const Gpu& from, Prefer prefer) {
   const bool worse_trouble = from.trouble > into.trouble;
   const Number index = into.index;
   const Number reasons = into.clock_reasons;
+  const Flag remap_failed = std::max(into.remap_failed, from.remap_failed);  // nothing undoes it
 
   for_each_field(Of<Gpu>{},
                  [&](const char* /*name*/, auto member) { merge_value(into.*member, from.*member, prefer); });
 
   if (index) into.index = index;
+  into.remap_failed = remap_failed;
   if (prefer == Prefer::worse && reasons && from.clock_reasons) into.clock_reasons = *reasons | *from.clock_reasons;
   if (keeps_clean_bill) {
     forget_trouble(into);
@@ -169,7 +172,7 @@ void merge_node(Snapshot& into, Snapshot from, Prefer undated) {
   fill(into.driver_version, from.driver_version);
   fill(into.library_version, from.library_version);
   into.gpu_count = std::max(into.gpu_count, from.gpu_count);
-  merge_gpus(into.gpus, std::move(from.gpus), prefer);
+  merge_gpus(into.gpus, std::move(from.gpus), prefer, undated);
   fill(into.bus, from.bus);
   fill(into.infiniband, from.infiniband);
   merge_fabric_manager(into.fabric_manager, std::move(from.fabric_manager));

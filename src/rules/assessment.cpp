@@ -107,6 +107,14 @@ Assessment assess(const Signature& event) {
       return {kOffBus, "xid:79", "was off the PCIe bus when the driver loaded"};
     case EventKind::init_failed:
       return {{"gpu-init-failed", critical, Action::reboot, Role::device_down}, {}, "failed to initialise"};
+    case EventKind::probe_failed:
+      return {{"gpu-init-failed", warning, Action::watch, Role::cleanup}, {}, "was refused by the driver as it loaded"};
+    case EventKind::no_gpu_initialised:
+      return {{"gpu-init-failed", critical, Action::reboot, Role::cleanup},
+              {},
+              "failed to initialise, and the driver has no other"};
+    case EventKind::removed_in_use:
+      return {{"gpu-event", warning, Action::watch, Role::cleanup}, {}, "was being removed from the bus while in use"};
     case EventKind::power_cable:
       return {{"gpu-power-cable", critical, Action::service_hardware}, {}, "has no auxiliary power"};
     case EventKind::api_mismatch:

@@ -63,7 +63,7 @@ bool is_missing_from(const BootLog& boot, const BootLog& whole) {
 }
 
 bool supersedes(const BootLog& later, const BootLog& boot) {
-  if (later.file == boot.file && later.section == boot.section) {
+  if (later.file == boot.file && later.section == boot.section && later.is_fabric_managers == boot.is_fabric_managers) {
     const bool is_below = later.first_line > boot.first_line;
     const BootLog& upper = is_below ? boot : later;
     const BootLog& lower = is_below ? later : boot;
@@ -75,7 +75,12 @@ bool supersedes(const BootLog& later, const BootLog& boot) {
     return boot.boot_id != later.boot_id && later.wall && is_after_end(boot, later, later.wall->first);
   if (!later.is_kernel_log) return false;
   if (boot.is_kernel_log && is_missing_from(boot, later)) return true;
-  if (later.opens_with_boot && later.wall) return is_after_end(boot, later, later.wall->first);
+  const bool reaches_back_to_boot =
+      later.standing == Standing::current && std::ranges::any_of(later.log.events(), [](const Event& event) {
+        return event.signature.kind == EventKind::driver_loaded;
+      });
+  if ((later.opens_with_boot || (reaches_back_to_boot && !later.uptime)) && later.wall)
+    return is_after_end(boot, later, later.wall->first);
   // Sleep and clock steps move the apparent time of boot, but never turn the uptime back.
   const bool uptime_runs_on = boot.uptime && later.uptime && later.uptime->first >= boot.uptime->last;
   const bool days_apart = later.boot_wall && is_after_end(boot, later, *later.boot_wall - kDay);

@@ -29,7 +29,13 @@ std::optional<Finding> lasting_fault(const JudgedEvent& fault, const BootLog& bo
   } else if (uuid) {
     finding.uuid = uuid;
   }
-  finding.summary += ", in an earlier boot; a reboot does not cure that";
+  finding.summary += ", in an earlier boot";
+  // The flag lasts for the GPU's life. With no UUID to go by, a clear one suggests a new GPU.
+  if (!uuid && finding.gpu && view.node.gpus.at(*finding.gpu).remap_failed == false) {
+    finding.severity = Severity::warning;
+    finding.action = Action::watch;
+    finding.summary += "; the GPU there now shows no such failure";
+  }
   finding.evidence = {fault.event->evidence};
   finding.log_lines = fault.event->count;
   return finding;
@@ -48,8 +54,14 @@ void judge_earlier_boots(const NodeView& view, Findings& findings) {
         continue;
       }
       JudgedEvent past = cascade.root;
-      past.assessment = {
-          {"earlier-boot-fault", Severity::info, Action::none}, {}, past.assessment.what + ", in an earlier boot"};
+      if (boot.is_fabric_managers && std::ranges::none_of(view.boots.current, &BootLog::is_kernel_log)) {
+        // Fabric Manager starts at a reboot, but also by hand.
+        past.assessment.handling = {past.assessment.handling.id, Severity::warning, Action::watch};
+        past.assessment.what += ", before Fabric Manager last started";
+      } else {
+        past.assessment = {
+            {"earlier-boot-fault", Severity::info, Action::none}, {}, past.assessment.what + ", in an earlier boot"};
+      }
       Finding& finding = findings.emplace_back(finding_for(past, view));
       finding.evidence = {past.event->evidence};
       finding.log_lines = past.event->count;

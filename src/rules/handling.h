@@ -20,8 +20,8 @@ enum class Role {
 // What gpuward makes of a kind of event, before it looks at the events around it.
 struct Handling {
   FindingId id;
-  Severity severity;
-  Action action;
+  Severity severity = Severity::info;
+  Action action = Action::none;
   Role role = Role::local;
 };
 

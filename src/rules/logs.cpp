@@ -114,7 +114,7 @@ std::optional<Cure> cure_in_log(const Cascade& cascade, const Finding& finding, 
     return event.recovery_to == Recovery::none && event.recovery_from >= Recovery::drain_and_reset &&
            on_same_device(event, root);
   });
-  if (reloaded && root.kind == EventKind::api_mismatch)
+  if (reloaded && (root.kind == EventKind::api_mismatch || root.kind == EventKind::no_gpu_initialised))
     return Cure{Severity::info, "the driver has been reloaded since"};
   if (recovered && finding.action == Action::reset_gpu && finding.also_affects.empty()) {
     return Cure{Severity::info, "the driver has since reported it recovered"};
@@ -123,21 +123,36 @@ std::optional<Cure> cure_in_log(const Cascade& cascade, const Finding& finding, 
     return Cure{Severity::warning, "the driver has been reloaded since"};
   // A syslog that was filtered down to the driver's lines shows a reboot only as the driver loading again.
   if (reloaded && finding.action == Action::reboot && boot.is_syslog && !boot.uptime && !boot.boot_id &&
-      boot.standing != BootLog::Standing::current) {
+      !boot.opens_with_boot && boot.standing != BootLog::Standing::current) {
     return Cure{Severity::warning, "the driver has loaded again since, probably after a reboot"};
   }
   return std::nullopt;
 }
 
-std::optional<Cure> cure_in_readings(const Cascade& cascade, const Finding& finding, const NodeView& view) {
-  if (!view.node.readings_follow_log) return std::nullopt;
+// Volatile counters start again at a reset, and the lifetime ones show that they had something to count.
+bool was_reset_after_ecc_error(const Gpu& gpu) {
+  const bool had_errors =
+      gpu.uncorrected_aggregate > 0 || gpu.rows_remapped_uncorrected > 0 || gpu.pages_retired_uncorrected > 0;
+  const bool nothing_pending = gpu.remap_pending == false || gpu.retirement_pending == false;
+  return had_errors && gpu.uncorrected_volatile == 0 && nothing_pending && gpu.recovery <= Recovery::none;
+}
+
+std::optional<Cure> cure_in_readings(const Cascade& cascade, const Finding& finding, const BootLog& boot,
+                                     const NodeView& view) {
+  const Snapshot& node = view.node;
   const EventKind kind = cascade.root.signature().kind;
-  if (kind == EventKind::api_mismatch && view.has_readings()) {
+  const bool taken_before = node.taken_at && *node.taken_at < cascade.root.event->last.wall;
+  const bool shows_that_module =
+      view.read_driver_version && view.read_driver_version == boot.driver_version && !taken_before;
+  if (kind == EventKind::api_mismatch && view.has_readings() && (node.readings_follow_log || shows_that_module)) {
     return Cure{Severity::warning,
                 "the node's own libraries work now, so look for a container or an environment with its own"};
   }
   const Gpu* gpu = finding.gpu ? &view.node.gpus.at(*finding.gpu) : nullptr;
-  if (gpu == nullptr || !gpu->was_read() || gpu->trouble) return std::nullopt;
+  if (!node.readings_follow_log || gpu == nullptr || !gpu->was_read() || gpu->trouble) return std::nullopt;
+  if (finding.id.starts_with("ecc-") && finding.action == Action::reset_gpu && was_reset_after_ecc_error(*gpu)) {
+    return Cure{Severity::warning, "its counters show that it has been reset since"};
+  }
   if (kind == EventKind::init_failed && cascade.followers.empty()) return Cure{Severity::warning, "it answers now"};
 
   // The driver's request is a state, and NVML shows it for as long as it stands.
@@ -168,7 +183,7 @@ void judge_logs(const NodeView& view, Findings& findings) {
       }
       if (finding.severity == Severity::critical) {
         auto cure = cure_in_log(cascade, finding, boot);
-        if (!cure) cure = cure_in_readings(cascade, finding, view);
+        if (!cure) cure = cure_in_readings(cascade, finding, boot, view);
         if (cure) {
           finding.severity = cure->leaves;
           finding.action = cure->leaves == Severity::info ? Action::none : Action::watch;

@@ -63,7 +63,8 @@ void add_gpus_from(const BootLog& boot, Snapshot& node) {
 NodeView::NodeView(Snapshot snapshot, Policy site_policy)
     : node(std::move(snapshot)),
       policy(std::move(site_policy)),
-      boots(sort_boots(std::move(node.boots), node.taken_at)) {
+      boots(sort_boots(std::move(node.boots), node.taken_at)),
+      read_driver_version(node.driver_version) {
   std::erase_if(node.gpus, [&](const Gpu& gpu) {
     const BusDevice* device = gpu.pci ? on_bus(*gpu.pci) : nullptr;
     return !gpu.was_read() && device != nullptr && !is_ours(*device);

@@ -16,6 +16,7 @@ struct NodeView {
   Snapshot node;
   Policy policy;
   SortedBoots boots;
+  Text read_driver_version;  // from the readings alone; node.driver_version may be from a log
 
   [[nodiscard]] const BusDevice* on_bus(const PciAddress& address) const;
   [[nodiscard]] bool is_switch(const PciAddress& address) const;

@@ -22,6 +22,17 @@ std::string base_name_of(const std::string& file) {
   return file.substr(file.rfind('/') + 1);
 }
 
+std::string stem_of(const std::string& file) {
+  const std::string name = base_name_of(file);
+  return name.substr(0, name.find('.'));
+}
+
+// Such as "gpu01" and "gpu02".
+bool differ_only_in_digits(std::string a, std::string b) {
+  if (a == b) return false;
+  return std::erase_if(a, is_digit) > 0 && std::erase_if(b, is_digit) > 0 && a == b;
+}
+
 std::string short_name(const std::string& host) {
   return to_lower(is_digit(host.back()) && is_digit(host.front()) ? host : host.substr(0, host.find('.')));
 }
@@ -42,6 +53,7 @@ class Grouping {
   void add(Snapshot part) {
     const std::size_t node = find_node(part).value_or(nodes_.size());
     if (node == nodes_.size()) nodes_.emplace_back();
+    if (stems_[node].size() < kMostCandidates) add_once(stems_[node], stem_of(part.origin));
     if (part.host) add_once(by_host_[short_name(*part.host)], node);
     for (const Gpu& gpu : named_gpus(part)) {
       if (gpu.uuid && by_uuid_[*gpu.uuid].size() <= kMostCandidates) add_once(by_uuid_[*gpu.uuid], node);
@@ -72,6 +84,11 @@ class Grouping {
     // The same file name in another folder is the usual way to keep nodes apart.
     if (candidates.empty() && nodes_.size() == 1 && !base_names_.contains(base_name_of(part.origin))) candidates = {0};
     candidates = that_fit(candidates, part, gpus);
+    const std::string stem = stem_of(part.origin);
+    std::erase_if(candidates, [&](std::size_t node) {
+      return std::ranges::any_of(stems_[node],
+                                 [&](const std::string& other) { return differ_only_in_digits(stem, other); });
+    });
     if (candidates.size() > 1) {
       std::erase_if(candidates, [&](std::size_t node) { return !has_every_address(nodes_[node], part); });
     }
@@ -105,6 +122,7 @@ class Grouping {
   std::map<std::string, std::vector<std::size_t>> by_host_;
   std::map<std::string, std::vector<std::size_t>> by_uuid_;
   std::map<std::string, std::vector<std::size_t>> by_folder_;
+  std::map<std::size_t, std::vector<std::string>> stems_;
   std::set<std::string> base_names_;
 };
 

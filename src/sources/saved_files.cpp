@@ -34,7 +34,6 @@ class Unwrapper {
  public:
   explicit Unwrapper(SavedInput& input) : input_(input) {}
 
-  // NOLINTBEGIN(misc-no-recursion): bounded by kMostLayers
   void read(ByteSource& source, const std::string& name, int layer) {
     PeekSource peeked(source);
     const bool gzipped = is_gzip(peeked.start());
@@ -74,7 +73,6 @@ class Unwrapper {
     if (const auto rest = drain(source); !rest) return refuse(name, rest.error().message);
     if (input_.parts.size() + input_.unreadable.size() == before) refuse(name, "the archive holds no files");
   }
-  // NOLINTEND(misc-no-recursion)
 
   static Result<void> drain(ByteSource& source) {
     std::vector<char> scratch(16 << 10);
@@ -120,7 +118,7 @@ class FolderWalk {
  public:
   explicit FolderWalk(SavedInput& input) : input_(input) {}
 
-  void visit(const std::string& path, int depth) {  // NOLINT(misc-no-recursion): bounded by kDeepestFolder
+  void visit(const std::string& path, int depth) {
     struct stat status {};
     if (::stat(path.c_str(), &status) != 0) return input_.unreadable.push_back({path, errno_text()});
     // Links can lead in circles, and a pipe or a device found along the way could block for ever.

@@ -34,7 +34,7 @@ class Utf16Source final : public ByteSource {
 
   Result<std::size_t> read(std::span<char> buffer) override {
     while (delivered_ == decoded_.size()) {
-      const auto count = source_.read(std::span(input_).subspan(carried_));
+      auto count = source_.read(std::span(input_).subspan(carried_));
       if (!count || *count == 0) return count;
       decode(carried_ + *count);
     }

@@ -23,6 +23,11 @@ UUID = [f"GPU-57a2d100-0000-4000-8000-{index:012x}" for index in range(8)]
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=f"the reference material is not in {SHARED}")
 
 
+def sample(name):
+    (path,) = FIXTURES.rglob(name)
+    return path
+
+
 def shared_table(path):
     if not SHARED.is_dir():
         return []

@@ -12,7 +12,7 @@ import zipfile
 import pytest
 
 from saved_forms import SAVED_FORMS, without_places
-from support import FIXTURES, check, check_text, dmesg, run, write, xid
+from support import FIXTURES, check, check_text, dmesg, run, sample, write, xid
 
 FAULT = dmesg(xid(79)).encode()
 SAMPLES = sorted(path for path in FIXTURES.rglob("*") if path.is_file() and path.suffix != ".md")
@@ -42,12 +42,12 @@ def gzipped(content, times):
     return content
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
-def test_however_a_file_was_saved_the_answer_is_the_same(sample):
-    clean = without_places(check_text(sample.read_bytes()))
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.name)
+def test_however_a_file_was_saved_the_answer_is_the_same(path):
+    clean = without_places(check_text(path.read_bytes()))
     assert clean["verdict"] != "unknown"
     for name, save in SAVED_FORMS.items():
-        assert without_places(check_text(save(sample.read_text()))) == clean, name
+        assert without_places(check_text(save(path.read_text()))) == clean, name
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_wrappings(content):
 
 
 def cut(name, share):
-    content = (FIXTURES / "recorded/h100-580" / name).read_bytes()
+    content = sample(name).read_bytes()
     return content[: int(len(content) * share)]
 
 
@@ -81,15 +81,17 @@ def cut(name, share):
         (random.Random(1).randbytes(100_000), "binary"),
         (b"\x7fELF\2\1\1" + bytes(range(32)) * 100, "binary"),
         (b"Dear support,\nour GPU is broken.\n", "not recognised"),
+        (b"[2026-03-01T10:00:01.123] error: gres/gpu count too low\n[10:00:00] building\n", "not recognised"),
+        (b"2026-03-01 10:00:01 ERROR trainer: CUDA error\n", "not recognised"),
         (b"name,age\nAda,36\n", "not recognised"),
         (b'{"hello": "world"}\n', "not recognised"),
         (b'<?xml version="1.0"?>\n<project/>\n', "not nvidia-smi's"),
-        (cut("query.xml", 0.1), "cut off"),
+        (cut("query.xml", 0.5), "cut off"),
         (cut("query.txt", 0.5), "cut off"),
         (cut("query.csv", 0.9), "cut off"),
         (cut("table.txt", 0.45), "cut off"),
         (cut("list.txt", 0.8), "cut off"),
-        (cut("bundle/snapshot.json", 0.5), "cut off"),
+        (cut("snapshot-v1.json", 0.5), "cut off"),
         (b"[ 1.000000] NVRM: Xid (PCI:0000:18:00): 7", "cut off"),
         (b'{"_TRANSPORT":"kernel","MESSAGE":"hi"}\n{"_TRANSPORT":"kernel","MESSAGE":"NVRM: X', "cut off"),
         (gzip.compress(dmesg(*map(str, range(9000))).encode())[:-900], "cut off"),

@@ -264,3 +264,12 @@ def test_a_reset_that_the_driver_confirms_ends_the_drain(node):
     assert node.check().outcome == ("drain", "ecc-uncontained", "reset-gpu")
     node.scenario()
     assert node.check().outcome == ("warn", "ecc-uncontained", "watch")
+
+
+def test_a_reset_that_the_ecc_counters_show_ends_the_drain(node):
+    node.log(xid(48), xid(63))
+    repaired = {"uncorrected_aggregate": 1, "rows_remapped_uncorrected": 1}
+    node.scenario({0: {**repaired, "uncorrected_volatile": 1, "remap_pending": 1}}, driver="550.54.15")
+    assert node.check()["verdict"] == "drain"
+    node.scenario({0: repaired}, driver="550.54.15")
+    assert node.check().outcome == ("warn", "ecc-uncorrectable", "watch")

@@ -227,3 +227,43 @@ def test_fabric_manager_failing_for_want_of_switches_is_no_fault():
     )
     assert check_text(log)["findings"] == []
     assert check_text(log.splitlines()[1]).outcome == ("warn", "fabric-manager-down", "fix-driver")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        dmesg(xid(79)) + f"$ cat /proc/version\n{BOOTED}\n",
+        dmesg(90000, xid(79)) + "root@gpu07:~# dmesg | grep -i nvidia\n" + dmesg(20, "nvidia: loading out-of-tree module"),
+        dmesg(xid(79)) + fabric_manager("Fabric Manager version 550.54.15 is running"),
+        syslog(("Mar  1 08:00:00", BOOTED), ("Mar  1 09:00:00", xid(79)), ("Mar  1 09:00:12", LOADED)),
+        "gpu[01-02]: " + dmesg(90000, xid(79)) + "gpu[03-04]: " + dmesg(20, LOADED),
+        syslog(("Mar  1 01:00:00", f"[18.000000] {xid(79)}"), ("Mar  1 09:00:10", "[28.000000] after the clock was set")),
+    ],
+)
+def test_what_only_looks_like_a_reboot(log):
+    assert check_text(log)["verdict"] == "drain"
+
+
+@pytest.mark.parametrize("uptime", [16, 400])
+def test_a_reboot_that_only_the_two_clocks_together_show(uptime):
+    assert check_text(syslog(("Mar  1 09:00:00", f"[18.000000] {xid(79)}"), ("Mar  3 09:00:00", f"[{uptime}.000000] {LOADED}")))["verdict"] == "healthy"
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    ["[2026-03-01 09:00:00] [Sun Mar  1 09:00:00 2026] ", "kern: warning: [2026-03-01T09:00:00.1Z]: ", "Mar  1 09:00:00 gpu07 vmunix: ", "> "],
+)
+def test_an_xid_in_unusual_framing(prefix):
+    assert check_text(prefix + xid(79))["codes_seen"] == {"xid:79": 1}
+
+
+def test_a_failed_probe():
+    failed = "NVRM: The NVIDIA probe routine failed for 1 device(s)."
+    assert check_text(dmesg(failed, LOADED)).outcome == ("warn", "gpu-init-failed", "watch")
+    assert check_text(dmesg(failed, "NVRM: None of the NVIDIA devices were initialized."))["verdict"] == "drain"
+
+
+def test_a_restart_of_fabric_manager_is_not_taken_for_a_reboot():
+    started = "Fabric Manager version 550.54.15 is running"
+    log = fabric_manager(started, "detected NVSwitch fatal error 20034 on fid 0 on NVSwitch pci bus id 00000000:86:00.0", started)
+    assert check_text(log).outcome == ("warn", "nvswitch-fault", "watch")

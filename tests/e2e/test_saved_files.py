@@ -2,14 +2,14 @@
 
 import pytest
 
-from support import FIXTURES, PCI, UUID, check, check_text, dmesg, write, xid
+from support import FIXTURES, PCI, UUID, check, check_text, dmesg, sample, write, xid
 
 RECORDED = FIXTURES / "recorded/h100-580"
 RECORDED_PCI = "0000:00:06.0"
 
 
-def recorded(name, old="", new=""):
-    text = (RECORDED / name).read_text()
+def edited(name, old="", new=""):
+    text = sample(name).read_text()
     assert old in text
     return text.replace(old, new, 1)
 
@@ -21,9 +21,9 @@ def listing(gpus, links=0):
     )
 
 
-@pytest.mark.parametrize("name", ["query.xml", "query.txt", "query.csv", "table.txt", "bundle/snapshot.json"])
-def test_every_output_of_a_real_h100_gives_the_same_facts(name):
-    report = check(RECORDED / name)
+@pytest.mark.parametrize("name", ["query.xml", "query.txt", "query.csv", "table.txt"])
+def test_every_output_gives_the_same_facts(name):
+    report = check(sample(name))
     gpu = report["gpus"][0]
     assert (report["verdict"], report["driver"], len(report["gpus"])) == ("healthy", "580.178.04", 1)
     assert (gpu["index"], gpu["pci"], gpu["name"], gpu["memory_total_mib"]) == (0, RECORDED_PCI, "NVIDIA H100 80GB HBM3", 81559)
@@ -52,21 +52,21 @@ def test_all_the_outputs_of_a_real_h100_are_one_node_with_one_gpu():
     ],
 )
 def test_a_fault_in_each_output(name, old, new, finding):
-    report = check_text(recorded(name, old, new))
+    report = check_text(edited(name, old, new))
     assert (report["verdict"], report.only["id"], report.only["pci"]) == ("drain", finding, RECORDED_PCI)
 
 
 def test_err_in_the_table():
-    lines = recorded("table.txt").splitlines(keepends=True)
+    lines = edited("table.txt").splitlines(keepends=True)
     row = next(number for number, line in enumerate(lines) if "MiB /" in line)
-    for cell, verdict in [("ERR!   42C    P0   128W /  700W", "healthy"), ("ERR!  ERR! ERR!   ERR! / ERR!", "drain")]:
+    for cell, verdict in [("ERR!   42C    P0   128W /  700W", "healthy"), ("ERR!  ERR! ERR!   N/A / N/A", "drain")]:
         lines[row] = f"|{cell} | 0MiB / 81559MiB | 0% Default |\n"
         assert check_text("".join(lines))["verdict"] == verdict
 
 
 def test_a_process_cannot_name_itself_into_a_fault():
     process = "<processes><process_info><pid>7</pid><process_name>GPU is lost</process_name></process_info>"
-    assert check_text(recorded("query.xml", "<processes>", process))["verdict"] == "healthy"
+    assert check_text(edited("query.xml", "<processes>", process))["verdict"] == "healthy"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_loop_of_csv_rows_is_one_entry_for_each_gpu():
 
 def test_a_listing_and_a_log_are_joined_by_pci_address(tmp_path):
     log = write(tmp_path / "dmesg.log", dmesg("NVRM: Xid (PCI:0000:00:06): 95, Uncontained"))
-    report = check(RECORDED / "query.xml", log)
+    report = check(sample("query.xml"), log)
     assert report.only["gpu"] == report["gpus"][0]["uuid"] is not None
     assert report.only["summary"].startswith("GPU 0 ") and not report.why_unchecked("kernel-log")
 
@@ -128,15 +128,39 @@ def test_folders_of_different_nodes_are_kept_apart(tmp_path):
 
 
 def test_a_terminals_scrollback_with_several_commands():
-    report = check_text(f"$ nvidia-smi\n{recorded('table.txt')}$ nvidia-smi -L\n{recorded('list.txt')}$ dmesg\n{dmesg('NVRM: Xid (PCI:0000:00:06): 79, x')}")
+    report = check_text(f"$ nvidia-smi\n{edited('table.txt')}$ nvidia-smi -L\n{edited('list.txt')}$ dmesg\n{dmesg('NVRM: Xid (PCI:0000:00:06): 79, x')}")
     assert (report["verdict"], len(report["gpus"])) == ("drain", 1) and report.only["gpu"]
 
 
 def test_a_bug_report():
-    text = (FIXTURES / "written/nvidia-bug-report.log").read_text()
+    text = sample("nvidia-bug-report.log").read_text()
     report = check_text(text)
     assert (report["node"], report["driver"], len(report["gpus"])) == ("gpu07", "550.54.15", 2)
     assert [(finding["id"], finding["pci"]) for finding in report["findings"]] == [("gpu-off-bus", PCI[1]), ("earlier-boot-fault", PCI[0])]
     assert report["findings"][0]["gpu"] == UUID[1]
 
     assert "cut off" in check_text(text[: text.index("dmesg:")]).err
+
+
+def test_a_snapshot_of_format_version_1():
+    assert check(sample("snapshot-v1.json")).outcome == ("drain", "memory-repair-pending", "reset-gpu")
+
+
+def test_files_named_after_nodes_are_kept_apart(tmp_path):
+    for name, second, pending in [("gpu01", 10, "Yes"), ("gpu02", 40, "No")]:
+        write(tmp_path / f"{name}.csv", f"timestamp, pci.bus_id, remapped_rows.pending\n2026/03/01 12:00:{second}.000, {PCI[0]}, {pending}\n")
+        write(tmp_path / f"{name}.dmesg", dmesg("hello"))
+    assert [node["verdict"] for node in check(tmp_path)["nodes"]] == ["drain", "healthy"]
+    assert check(tmp_path, "--node", "one")["verdict"] == "drain"
+
+
+def test_a_loop_of_csv_rows_that_name_no_gpu():
+    rows = "".join(f"2026/03/01 12:00:{row // 2:02}.00{row % 2}, 40\n" for row in range(100))
+    assert len(check_text("timestamp, temperature.gpu\n" + rows)["gpus"]) == 2
+
+
+@pytest.mark.parametrize("separator", [";", "\t", " , "])
+def test_a_csv_saved_by_a_spreadsheet(separator):
+    rows = [["index", "memory.total [MiB]", "remapped_rows.pending", ""], [""] * 4, ["0", '"81559 MiB"', "Yes", ""]]
+    report = check_text("".join(separator.join(row) + "\n" for row in rows))
+    assert (report["verdict"], [gpu["memory_total_mib"] for gpu in report["gpus"]]) == ("drain", [81559])

@@ -127,7 +127,8 @@ std::string gpu_uuid(unsigned gpu) {
 
 unsigned gpu_bus(unsigned gpu) {
   constexpr std::array<unsigned, 8> kHgxBuses{0x18, 0x2a, 0x3a, 0x5d, 0x9a, 0xab, 0xba, 0xdb};
-  return static_cast<unsigned>(number(gpu, "bus", kHgxBuses.at(gpu % 8) + gpu / 8));
+  const unsigned usual = kHgxBuses.at(gpu % 8) + gpu / 8;
+  return static_cast<unsigned>(number(gpu, "bus", usual));
 }
 
 }  // namespace stand_in
