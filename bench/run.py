@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import agent
 import check
 from measure import Figure
 
@@ -12,6 +13,9 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "large-log": check.large_log,
     "xid-storm": check.xid_storm,
     "live-check": check.live_check,
+    "agent-cost": agent.cost,
+    "agent-soak": agent.soak,
+    "agent-latency": agent.latency,
 }
 
 

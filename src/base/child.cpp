@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,27 +43,10 @@ std::size_t bytes_waiting(int fd) {
   return ::ioctl(fd, FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
 }
 
-class LineSplitter {
- public:
-  explicit LineSplitter(const LineSink& sink) : sink_(sink) {}
-
-  void add(std::string_view bytes) {
-    for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-      sink_(partial_.empty() ? bytes.substr(0, end) : std::string_view(partial_.append(bytes.substr(0, end))));
-      partial_.clear();
-      bytes.remove_prefix(end + 1);
-    }
-    if (partial_.size() < kLongestLine) partial_ += bytes;
-  }
-
-  void finish() {
-    if (!partial_.empty()) sink_(partial_);
-  }
-
- private:
-  const LineSink& sink_;
-  std::string partial_;
-};
+// A service's handlers and ignored signals would otherwise pass to its children, and through exec.
+void reset_signals() {
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM, SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_DFL));
+}
 
 }  // namespace
 
@@ -84,6 +68,7 @@ Result<Child> Child::start(const std::function<void(int output)>& in_child) {
   if (pid < 0) return fail("cannot start a process: {}", errno_text());
   if (pid == 0) {
     ::setpgid(0, 0);
+    reset_signals();
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     isolate_descriptors(write_end.get());
     try {
@@ -106,12 +91,18 @@ Result<Child> Child::fork(const std::function<void(const LineSink&)>& work) {
   });
 }
 
-Result<Child> Child::spawn(const std::vector<std::string>& arguments) {
+Result<Child> Child::spawn(const std::vector<std::string>& arguments, std::string_view input) {
   std::vector<std::string> owned = arguments;
   std::vector<char*> argv(owned.size() + 1);
   std::ranges::transform(owned, argv.begin(), [](std::string& argument) { return argument.data(); });
   return start([&](int output) {
     ::dup2(output, STDOUT_FILENO);
+    // A file in memory, unlike a pipe, holds all of the input whether or not the program reads it.
+    if (const int file = input.empty() ? -1 : ::memfd_create("input", MFD_CLOEXEC);
+        file >= 0 && write_all(file, input)) {
+      ::lseek(file, 0, SEEK_SET);
+      ::dup2(file, STDIN_FILENO);
+    }
     ::execvp(argv.front(), argv.data());
     ::_exit(kNotFound);
   });
@@ -121,49 +112,67 @@ Child::~Child() {
   abandon();
 }
 
-ChildEnd Child::collect(Deadline deadline, const LineSink& on_line) {
-  LineSplitter lines(on_line);
-  std::array<char, 65536> buffer{};
-  const auto read_more = [&] {
-    const std::size_t count = read_some(output_.get(), buffer).value_or(0);
-    lines.add({buffer.data(), count});
-    return count > 0;
-  };
+bool Child::read_lines(const LineSink& on_line) {
+  std::array<char, 65536> buffer;  // NOLINT(*-member-init): filled by read()
+  std::string_view bytes(buffer.data(), read_some(output_.get(), buffer).value_or(0));
+  if (bytes.empty()) {
+    if (!partial_.empty()) on_line(std::exchange(partial_, {}));
+    return false;
+  }
+  for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+    on_line(partial_.empty() ? bytes.substr(0, end) : std::string_view(partial_.append(bytes.substr(0, end))));
+    partial_.clear();
+    bytes.remove_prefix(end + 1);
+  }
+  if (partial_.size() < kLongestLine) partial_ += bytes;
+  return true;
+}
 
+void Child::read_remaining(const LineSink& on_line) {
+  if (bytes_waiting(output_.get()) > 0) read_lines(on_line);  // a pipe holds no more than one read takes
+  if (!partial_.empty()) on_line(std::exchange(partial_, {}));
+}
+
+ChildEnd Child::collect(Deadline deadline, const LineSink& on_line) {
   bool open = true;
   do {
     pollfd readable{.fd = output_.get(), .events = POLLIN};
     const double milliseconds = std::min(std::ceil(time_left(deadline).count() * 1000), 60'000.0);
-    if (::poll(&readable, 1, static_cast<int>(milliseconds)) > 0) open = read_more();
+    if (::poll(&readable, 1, static_cast<int>(milliseconds)) > 0) open = read_lines(on_line);
   } while (open && time_left(deadline) > Seconds(0));
   // What was written in time counts, however late it is collected.
-  if (open && bytes_waiting(output_.get()) > 0) read_more();
+  if (open) read_remaining(on_line);
 
-  if (const auto end = reap(deadline)) {
-    lines.finish();
-    return *end;
-  }
+  if (const auto end = reap(deadline)) return *end;
   abandon();
   return {.how = ChildEnd::How::timed_out};
 }
 
+std::optional<ChildEnd> Child::try_reap() {
+  int status = 0;
+  if (pid_ >= 0 && ::waitpid(pid_, &status, WNOHANG) == 0) return std::nullopt;
+  pid_ = -1;
+  if (WIFSIGNALED(status)) return ChildEnd{ChildEnd::How::killed_by_signal, WTERMSIG(status)};
+  return ChildEnd{ChildEnd::How::exited, WEXITSTATUS(status)};
+}
+
 std::optional<ChildEnd> Child::reap(Deadline deadline) {
   for (Seconds pause(50e-6);; pause = std::min(pause * 2, Seconds(0.01))) {
-    int status = 0;
-    if (::waitpid(pid_, &status, WNOHANG) != 0) {
-      pid_ = -1;
-      if (WIFSIGNALED(status)) return ChildEnd{ChildEnd::How::killed_by_signal, WTERMSIG(status)};
-      return ChildEnd{ChildEnd::How::exited, WEXITSTATUS(status)};
-    }
+    if (const auto end = try_reap()) return end;
     if (time_left(deadline) == Seconds(0)) return std::nullopt;
     std::this_thread::sleep_for(pause);
   }
 }
 
-void Child::abandon() {
+void Child::kill() const {
   if (pid_ < 0) return;
   ::kill(-pid_, SIGKILL);
   ::kill(pid_, SIGKILL);  // it may not have made its process group yet
+}
+
+void Child::abandon() {
+  if (pid_ < 0) return;
+  kill();
   // A process in uninterruptible sleep outlives SIGKILL, so the wait is short.
   reap(deadline_in(Seconds(0.02)));
   pid_ = -1;

@@ -32,9 +32,10 @@ class Child {
   static Result<Child> fork(const std::function<void(const LineSink&)>& work);
 
   // Runs a program from PATH, without a shell, and reads its standard output. Status 127 means that it was not found.
-  static Result<Child> spawn(const std::vector<std::string>& arguments);
+  static Result<Child> spawn(const std::vector<std::string>& arguments, std::string_view input = {});
 
-  Child(Child&& other) noexcept : pid_(std::exchange(other.pid_, -1)), output_(std::move(other.output_)) {}
+  Child(Child&& other) noexcept
+      : pid_(std::exchange(other.pid_, -1)), output_(std::move(other.output_)), partial_(std::move(other.partial_)) {}
   Child& operator=(Child&&) = delete;
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
@@ -42,6 +43,13 @@ class Child {
 
   // Delivers lines until the child ends. At the deadline it is killed and, if it cannot die, left behind.
   ChildEnd collect(Deadline deadline, const LineSink& on_line);
+
+  // The same in steps, for an event loop. Only read_lines() can block, and not once output() is readable.
+  [[nodiscard]] int output() const { return output_.get(); }
+  bool read_lines(const LineSink& on_line);      // false at the end of the output
+  void read_remaining(const LineSink& on_line);  // what is waiting now
+  void kill() const;
+  std::optional<ChildEnd> try_reap();
 
  private:
   Child(pid_t pid, Fd output) : pid_(pid), output_(std::move(output)) {}
@@ -51,6 +59,7 @@ class Child {
 
   pid_t pid_;
   Fd output_;
+  std::string partial_;  // a line that has not ended yet
 };
 
 }  // namespace gpuward

@@ -43,6 +43,10 @@ std::int64_t unix_time_now() {
   return chrono::system_clock::to_time_t(chrono::system_clock::now());
 }
 
+double steady_seconds() {
+  return Seconds(chrono::steady_clock::now().time_since_epoch()).count();
+}
+
 std::string format_utc(std::int64_t seconds_since_1970, const char* format) {
   const std::time_t time = seconds_since_1970;
   std::tm parts{};

@@ -22,6 +22,9 @@ double add_years(double seconds_since_1970, int years);
 
 std::int64_t unix_time_now();
 
+// Seconds from some fixed point, on a clock that nobody can set.
+double steady_seconds();
+
 // strftime in UTC.
 std::string format_utc(std::int64_t seconds_since_1970, const char* format);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/client.h"
 #include "base/host_pattern.h"
 #include "cli/console.h"
 #include "cli/settings.h"
@@ -18,6 +19,7 @@ struct CheckOptions {
   std::string format = "text";
   std::string timeout;
   std::string node;
+  bool no_agent = false;
 };
 
 // With --node, parts that name another host are left out, and all the rest is about that one node.
@@ -37,6 +39,17 @@ std::vector<Snapshot> read_saved_nodes(const CheckOptions& options, std::vector<
   return nodes;
 }
 
+// An agent judges by its own configuration, and the node under its own root.
+std::optional<NodeReport> ask_agent(const CheckOptions& options, const CommonOptions& common, const Config& config,
+                                    Seconds timeout) {
+  if (options.no_agent || !options.paths.empty() ||
+      (!common.config.empty() && common.state_dir.empty() && config.agent.state_dir == AgentConfig{}.state_dir))
+    return std::nullopt;
+  auto status = AgentClient(state_dir_of(common, config)).status(timeout);
+  if (!status || (common.state_dir.empty() && !common.root.empty() && status->root != common.root)) return std::nullopt;
+  return std::move(status->report);
+}
+
 int run_check(const CheckOptions& options, const CommonOptions& common) {
   if (common.json && options.format == "nagios") return usage_error("--json and --format nagios exclude each other");
   if (!options.node.empty() && options.paths.empty()) return usage_error("--node is for saved files; give their paths");
@@ -46,9 +59,15 @@ int run_check(const CheckOptions& options, const CommonOptions& common) {
   if (!timeout) return usage_error(timeout.error().message);
 
   Report report;
-  std::vector<Snapshot> nodes = options.paths.empty()
-                                    ? std::vector{read_live_node({.root = common.root, .timeout = *timeout})}
-                                    : read_saved_nodes(options, report.unreadable);
+  std::vector<Snapshot> nodes;
+  const Deadline deadline = deadline_in(*timeout);
+  if (auto answer = ask_agent(options, common, *config, *timeout / 5)) {
+    report.nodes.push_back(std::move(*answer));
+  } else if (options.paths.empty()) {
+    nodes.push_back(read_live_node({.root = common.root, .timeout = time_left(deadline)}));
+  } else {
+    nodes = read_saved_nodes(options, report.unreadable);
+  }
   for (Snapshot& node : nodes) {
     // A bundle is judged as it was at home, unless --config says otherwise.
     const Policy policy =
@@ -84,6 +103,7 @@ Exit status: 0 healthy, 1 warn, 2 drain, 3 unknown or unreadable input, 64 usage
                   {"--format", &options->format, "How to print the result", "FORMAT", {"text", "json", "nagios"}},
                   {"--timeout", &options->timeout, "Answer within this time, whatever the driver does (default 10s)",
                    "TIME"},
+                  {"--no-agent", &options->no_agent, "Read the node even if an agent is running"},
                   {"--node", &options->node, "Judge the saved files as this one node, leaving out other hosts' lines",
                    "NAME"}},
       .run = [options](const CommonOptions& common) { return run_check(*options, common); },

@@ -24,7 +24,9 @@ struct Option {
 struct CommonOptions {
   std::string config;
   std::string root;
+  std::string state_dir;
   bool json = false;
+  bool dry_run = false;  // only on commands that change things
 };
 
 struct Command {
@@ -34,11 +36,16 @@ struct Command {
   std::vector<Option> options;
   std::function<int(const CommonOptions&)> run;  // owns what the options point to, and returns the exit status
   std::vector<Command> subcommands;
+  bool changes_things = false;
 };
 
 Command check_command();
 Command explain_command();
 Command bundle_command();
+Command agent_command();
+Command top_command();
+Command history_command();
+Command node_command();
 
 int run_command_line(int argc, const char* const* argv);
 

@@ -40,7 +40,7 @@ void add_commands(CLI::App& parent, const std::vector<Command>& commands, const 
     app->footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
     app->preparse_callback([&](std::size_t /*remaining*/) { chosen = &command; });
     add_options(*app, command.options);
-    add_options(*app, common);
+    add_options(*app, {common.begin(), common.end() - (command.changes_things ? 0 : 1)});
     add_commands(*app, command.subcommands, common, chosen);
   }
 }
@@ -69,13 +69,16 @@ int run_command_line(int argc, const char* const* argv) {
       {"--json", &common.json, "Print JSON"},
       {"--config", &common.config, "Read this configuration, not /etc/gpuward/gpuward.toml", "FILE"},
       {"--root", &common.root, "Read proc, sys, dev and etc under this folder, as in a container", "DIR"},
+      {"--state-dir", &common.state_dir, "The agent's database and socket are here, not in /var/lib/gpuward", "DIR"},
+      {"--dry-run", &common.dry_run, "Say what would be done, and do nothing"},  // last, as only some commands take it
   };
-  const std::vector<Command> commands{check_command(), explain_command(), bundle_command()};
+  const std::vector<Command> commands{check_command(), explain_command(), bundle_command(), agent_command(),
+                                      top_command(),   history_command(), node_command()};
   const Command* chosen = nullptr;
 
   CLI::App app("gpuward says which GPU is bad, and what to do about it.", "gpuward");
   app.set_version_flag("--version", "gpuward " GPUWARD_VERSION);
-  add_options(app, common_options);
+  add_options(app, {common_options.begin(), common_options.end() - 1});
   add_commands(app, commands, common_options, chosen);
   app.footer(kFooter);
   try {

@@ -6,7 +6,7 @@
 #include "base/result.h"
 #include "model/snapshot.h"
 
-// Snapshots as JSON text, for bundles and for the pipe from a child process. Logs are not part of it: a bundle keeps
+// Snapshots as JSON text, for bundles. Logs are not part of it: a bundle keeps
 // them as they were written. Absent readings are left out and unknown keys are ignored, so adding a field needs no new
 // format version.
 
@@ -15,9 +15,7 @@ namespace gpuward {
 constexpr std::string_view kSnapshotKey = "gpuward_snapshot";  // the first key; its value is the format version
 constexpr int kSnapshotVersion = 1;
 
-enum class JsonLayout { one_line, indented };
-
-std::string encode_snapshot(const Snapshot& snapshot, JsonLayout layout = JsonLayout::one_line);
+std::string encode_snapshot(const Snapshot& snapshot);
 Result<Snapshot> decode_snapshot(std::string_view text);
 
 }  // namespace gpuward

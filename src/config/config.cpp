@@ -1,8 +1,5 @@
 #include "config/config.h"
 
-#include <algorithm>
-
-#include "base/host_pattern.h"
 #include "base/text.h"
 #include "config/section.h"
 #include "model/finding_kinds.h"
@@ -12,15 +9,6 @@ namespace gpuward {
 namespace {
 
 constexpr std::int64_t kDay = 86400;
-
-Hosts read_hosts(Section& section) {
-  Hosts hosts{section.texts("hosts")};
-  for (const std::string& pattern : hosts.patterns) {
-    if (const auto valid = check_host_pattern(pattern); !valid)
-      section.refuse("hosts", fmt::format("hosts: '{}': {}", pattern, valid.error().message));
-  }
-  return hosts;
-}
 
 Config::Expectation read_expectation(Section& section) {
   constexpr std::int64_t kMost = kMostGpus;
@@ -65,18 +53,12 @@ Config::DatedOverride read_silence(Section& section) {
 
 Config::DatedOverride read_override(Section& section) {
   Config::DatedOverride entry = read_silence(section);
-  entry.rule.severity = enum_named<Severity>(section.text("severity").value_or(""));
-  if (!entry.rule.severity) section.refuse("severity", R"(severity must be "info", "warning" or "critical")");
+  entry.rule.severity = section.choice<Severity>("severity");
+  if (!entry.rule.severity) section.refuse("severity", "severity is required");
   return entry;
 }
 
 }  // namespace
-
-bool Hosts::include(const Text& host) const {
-  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return host_matches(pattern, host.value_or(""));
-         });
-}
 
 Policy Config::policy_for(const Text& host, std::int64_t now) const {
   Policy policy{.boot_grace_seconds = boot_grace.count()};
@@ -106,6 +88,7 @@ Result<Config> parse_config(std::string_view text, const std::string& file) {
       config.timeout = check.duration("timeout", Seconds(0.1), Seconds(3600)).value_or(config.timeout);
       config.boot_grace = check.duration("boot_grace", Seconds(0), Seconds(kDay)).value_or(config.boot_grace);
     });
+    config.agent = read_agent_config(top);
     top.tables("expect", [&](Section& entry) { config.expectations.push_back(read_expectation(entry)); });
     top.tables("silence", [&](Section& entry) { config.overrides.push_back(read_silence(entry)); });
     top.tables("override", [&](Section& entry) { config.overrides.push_back(read_override(entry)); });

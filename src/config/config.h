@@ -6,18 +6,12 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "config/agent_config.h"
 #include "model/policy.h"
 
 namespace gpuward {
 
 constexpr std::string_view kDefaultConfigPath = "/etc/gpuward/gpuward.toml";
-
-// The nodes that an entry is for: those that match any pattern, or all of them if there is none.
-struct Hosts {
-  std::vector<std::string> patterns;
-
-  [[nodiscard]] bool include(const Text& host) const;
-};
 
 struct Config {
   struct Expectation {
@@ -36,6 +30,7 @@ struct Config {
   Seconds boot_grace{Policy{}.boot_grace_seconds};
   std::vector<Expectation> expectations;
   std::vector<DatedOverride> overrides;
+  AgentConfig agent;
 
   // For each count, the first entry that matches the host and sets it wins.
   [[nodiscard]] Policy policy_for(const Text& host, std::int64_t now) const;

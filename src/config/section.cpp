@@ -43,6 +43,23 @@ Number Section::integer(std::string_view key, std::int64_t least, std::int64_t m
   return std::nullopt;
 }
 
+Decimal Section::decimal(std::string_view key, double least, double most) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  const Decimal value = node->is_number() ? node->value<double>() : std::nullopt;
+  if (value && *value >= least && *value <= most) return value;
+  refuse(key, fmt::format("{} must be a number from {:g} to {:g}", key, least, most));
+  return std::nullopt;
+}
+
+Text Section::one_of(std::string_view key, std::span<const std::string_view> words) {
+  Text word = text(key);
+  if (word && !holds(words, *word))
+    refuse(key, fmt::format(R"({} must be one of "{}")", key,
+                            join(std::vector<std::string>(words.begin(), words.end()), R"(", ")")));
+  return word;
+}
+
 Text Section::text(std::string_view key) {
   const toml::node* node = find(key);
   if (node == nullptr) return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,10 +22,16 @@ class Section {
                                         const std::function<void(Section&)>& read);
 
   Number integer(std::string_view key, std::int64_t least, std::int64_t most);
+  Decimal decimal(std::string_view key, double least, double most);
   Text text(std::string_view key);
   std::vector<std::string> texts(std::string_view key);  // one string, or a list of them
   std::optional<Seconds> duration(std::string_view key, Seconds least, Seconds most);
   Number day(std::string_view key);  // when it begins, in seconds since 1970
+
+  template <NamedEnum Enum>
+  std::optional<Enum> choice(std::string_view key) {
+    return enum_named<Enum>(one_of(key, names_of(Enum{})).value_or(""));
+  }
 
   void table(std::string_view key, const std::function<void(Section&)>& read);
   void tables(std::string_view key, const std::function<void(Section&)>& read);
@@ -35,6 +42,7 @@ class Section {
  private:
   Section(const toml::table& table, const std::string& file, std::optional<Error>& error)
       : table_(table), file_(file), error_(error) {}
+  Text one_of(std::string_view key, std::span<const std::string_view> words);
   const toml::node* find(std::string_view key);
   void visit(const std::function<void(Section&)>& read);
 

@@ -64,13 +64,6 @@ void GpuProbe::record(Status status, std::string_view reading, const char* call)
   }
 }
 
-Text GpuProbe::text(std::string_view reading, Query<char*, unsigned> query) const {
-  constexpr unsigned kLongest = 96;
-  std::array<char, kLongest + 1> buffer{};
-  if (ask(reading, query, buffer.data(), kLongest) != Status::success || buffer[0] == '\0') return std::nullopt;
-  return buffer.data();
-}
-
 std::vector<Number> GpuProbe::fields(std::string_view reading, std::vector<FieldValue> wanted) const {
   std::vector<Number> values(wanted.size());
   if (wanted.empty() || ask(reading, kFieldValues, static_cast<int>(wanted.size()), wanted.data()) != Status::success) {

@@ -17,8 +17,10 @@ class GpuProbe {
       : library_(library), device_(device), gpu_(&gpu), driver_branch_(driver_branch) {}
 
   [[nodiscard]] Gpu& gpu() const { return *gpu_; }
+  [[nodiscard]] const Library& library() const { return library_; }
   [[nodiscard]] Number driver_branch() const { return driver_branch_; }
   [[nodiscard]] GpuProbe of_mig_device(Device device) const { return {library_, device, *gpu_, driver_branch_}; }
+  [[nodiscard]] GpuProbe noting_on(Gpu& gpu) const { return {library_, device_, gpu, driver_branch_}; }
 
   template <class... Arguments>
   Status ask(std::string_view reading, Query<Arguments...> query, std::type_identity_t<Arguments>... arguments) const {
@@ -43,7 +45,13 @@ class GpuProbe {
   Number counter(std::string_view reading, auto query, auto... selectors) const {
     return as_number(get<std::uint64_t>(reading, query, selectors...));
   }
-  [[nodiscard]] Text text(std::string_view reading, Query<char*, unsigned> query) const;
+  [[nodiscard]] Text text(std::string_view reading, auto query, auto... selectors) const {
+    constexpr unsigned kLongest = 96;
+    std::array<char, kLongest + 1> buffer{};
+    if (ask(reading, query, selectors..., buffer.data(), kLongest) != Status::success || buffer[0] == '\0')
+      return std::nullopt;
+    return buffer.data();
+  }
 
   // One call for all the fields; the answers are in the same order.
   [[nodiscard]] std::vector<Number> fields(std::string_view reading, std::vector<FieldValue> wanted) const;
@@ -63,6 +71,21 @@ class GpuProbe {
 
 inline Flag as_flag(Number value) {
   return value ? Flag(*value != 0) : std::nullopt;
+}
+
+// Fills in the memory of a Gpu or a MigDevice.
+void read_memory(const GpuProbe& probe, std::string_view reading, auto& device) {
+  const auto store = [&](const auto& memory) {
+    device.memory_total_mib = memory.total >> 20;
+    device.memory_used_mib = memory.used >> 20;
+    device.memory_free_mib = memory.free >> 20;
+  };
+  if (const auto memory = probe.get<MemoryV2>(reading, kMemoryV2)) {
+    store(*memory);
+    device.memory_reserved_mib = memory->reserved >> 20;
+  } else if (const auto old = probe.get<MemoryV1>(reading, kMemoryV1)) {
+    store(*old);
+  }
 }
 
 std::optional<PciAddress> address_of(const PciInfo& info);

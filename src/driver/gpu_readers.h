@@ -14,8 +14,13 @@ void read_clocks(const GpuProbe& probe);
 void read_memory_health(const GpuProbe& probe);
 void read_pcie(const GpuProbe& probe);
 void read_nvlinks(const GpuProbe& probe);
+void read_nvlink_peers(const GpuProbe& probe);
 void read_fabric(const GpuProbe& probe);
 void read_mig_devices(const GpuProbe& probe);
 void read_processes(const GpuProbe& probe);
+
+// For the agent. These serve metrics only, so a failure leaves a value absent and is no finding.
+void read_labels(const GpuProbe& probe);
+Telemetry& read_telemetry(const GpuProbe& probe);
 
 }  // namespace gpuward::nvml

@@ -148,6 +148,61 @@ struct FieldValue {
   alignas(8) std::array<unsigned char, 8> value{};
 };
 
+struct GridLicences {
+  struct Feature {
+    unsigned code;
+    unsigned state;
+    std::array<char, 256> names;
+    unsigned enabled;
+    std::array<unsigned, 4> expiry;
+  };
+  int supported;
+  unsigned count;
+  std::array<Feature, 3> features;
+};
+
+struct OpaqueEventSet;
+using EventSet = OpaqueEventSet*;
+
+struct EventData {
+  Device device;
+  std::uint64_t type;
+  std::uint64_t data;  // the code, for an Xid
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+struct OpaqueGpmSample;
+using GpmSample = OpaqueGpmSample*;
+
+struct GpmSupport {
+  unsigned version = 1;
+  unsigned supported = 0;
+};
+
+struct GpmMetrics {
+  struct Metric {
+    unsigned id;
+    Status status;
+    double value;
+    std::array<char*, 3> description;
+  };
+  unsigned version = 1;
+  unsigned count = 0;
+  GpmSample earlier = nullptr;
+  GpmSample later = nullptr;
+  std::array<Metric, 333> metrics{};  // fewer in older drivers; none looks past `count`
+};
+
+constexpr std::uint64_t kEventDoubleBitEcc = 0x2;
+constexpr std::uint64_t kEventXid = 0x8;
+constexpr std::uint64_t kEventMigChange = 0x100;
+constexpr std::uint64_t kEventUnavailable = 0x4000;
+constexpr std::uint64_t kEventRecoveryAction = 0x8000;
+constexpr unsigned kInforomOem = 0;
+constexpr unsigned kInforomEcc = 1;
+constexpr unsigned kInforomPower = 2;
+constexpr unsigned kAllLinks = ~0U;
 constexpr unsigned kInitWithoutAttaching = 2;
 constexpr unsigned kSmClock = 1;
 constexpr unsigned kMemoryClock = 2;
@@ -177,8 +232,13 @@ constexpr unsigned kHealthMisconfiguredShift = 8;  // four bits: 0 not supported
 namespace field {
 constexpr unsigned kRetiredCorrected = 29;
 constexpr unsigned kRetiredUncorrected = 30;
+constexpr unsigned kLinkFlitCrcTotal = 38;
+constexpr unsigned kLinkDataCrcTotal = 45;
+constexpr unsigned kFirstViolationTime = 74;  // of six
 constexpr unsigned kMemoryTemperature = 82;
 constexpr unsigned kLinkCount = 91;
+constexpr unsigned kLinkKibSent = 138;
+constexpr unsigned kLinkKibReceived = 139;
 constexpr unsigned kLinkReplays = 161;
 constexpr unsigned kLinkRecoveries = 162;
 constexpr unsigned kLinkCrc = 163;
@@ -253,6 +313,28 @@ constexpr Query<unsigned, unsigned*> kLinkPeerType{"nvmlDeviceGetNvLinkRemoteDev
 constexpr Query<unsigned, unsigned, std::uint64_t*> kLinkErrors{"nvmlDeviceGetNvLinkErrorCounter"};
 constexpr Query<FabricV3*> kFabric{"nvmlDeviceGetGpuFabricInfoV"};
 constexpr Query<FabricV1*> kOldFabric{"nvmlDeviceGetGpuFabricInfo"};
+
+constexpr Query<std::uint64_t*> kEnergy{"nvmlDeviceGetTotalEnergyConsumption"};
+constexpr Query<unsigned*, unsigned*> kEncoder{"nvmlDeviceGetEncoderUtilization"};
+constexpr Query<unsigned*, unsigned*> kDecoder{"nvmlDeviceGetDecoderUtilization"};
+constexpr Query<unsigned*> kFan{"nvmlDeviceGetFanSpeed"};
+constexpr Query<unsigned*> kPerformanceState{"nvmlDeviceGetPerformanceState"};
+constexpr Query<unsigned*> kBrand{"nvmlDeviceGetBrand"};
+constexpr Query<unsigned, char*, unsigned> kInforomVersion{"nvmlDeviceGetInforomVersion"};
+constexpr Query<char*, unsigned> kInforomImage{"nvmlDeviceGetInforomImageVersion"};
+constexpr Query<GridLicences*> kGridLicences{"nvmlDeviceGetGridLicensableFeatures_v4"};
+
+constexpr Function<EventSet*> kCreateEventSet{"nvmlEventSetCreate"};
+constexpr Query<std::uint64_t*> kSupportedEvents{"nvmlDeviceGetSupportedEventTypes"};
+constexpr Query<std::uint64_t, EventSet> kRegisterEvents{"nvmlDeviceRegisterEvents"};
+constexpr Function<EventSet, EventData*, unsigned> kWaitForEvent{"nvmlEventSetWait_v2"};
+
+constexpr Query<GpmSupport*> kGpmSupport{"nvmlGpmQueryDeviceSupport"};
+constexpr Function<GpmSample*> kGpmAllocate{"nvmlGpmSampleAlloc"};
+constexpr Function<GpmSample> kGpmFree{"nvmlGpmSampleFree"};
+constexpr Query<GpmSample> kGpmSample{"nvmlGpmSampleGet"};
+constexpr Query<unsigned, GpmSample> kGpmMigSample{"nvmlGpmMigSampleGet"};
+constexpr Function<GpmMetrics*> kGpmMetrics{"nvmlGpmMetricsGet"};
 
 constexpr Query<unsigned*, unsigned*> kMigMode{"nvmlDeviceGetMigMode"};
 constexpr Query<unsigned*> kMaxMigDevices{"nvmlDeviceGetMaxMigDeviceCount"};

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
+#include <unordered_map>
 
 #include "base/text.h"
 
@@ -58,8 +59,12 @@ Result<Library> Library::open(CallTrace& trace) {
   return Library(handle, trace);
 }
 
+// dlsym takes the loader's lock, and costs more than many of the calls do.
 void* Library::find(const char* name) const {
-  return ::dlsym(handle_, name);
+  thread_local std::unordered_map<const char*, void*> found;
+  const auto [entry, is_new] = found.try_emplace(name);
+  if (is_new) entry->second = ::dlsym(handle_, name);
+  return entry->second;
 }
 
 Text Library::version() const {

@@ -1,9 +1,16 @@
 #include "driver/nvml_worker.h"
 
+#include <malloc.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
 #include <thread>
 
-#include "codec/snapshot_codec.h"
-#include "driver/gpu_readers.h"
+#include "base/lists.h"
+#include "driver/gpu_reader.h"
 
 namespace gpuward::nvml {
 namespace {
@@ -58,51 +65,109 @@ Snapshot open_driver(const Library& library) {
   return node;
 }
 
-void note_missing_handle(Gpu& gpu, Status status) {
-  const bool denied = outcome_of(status) == Outcome::denied;
-  gpu.note_trouble(denied ? GpuTrouble::denied : GpuTrouble::unknown_error,
-                   fmt::format("{}: {}", kHandleByIndex.name, describe(status)));
+WorkerTraces* shared_traces = nullptr;
+thread_local int own_gpu = -1;
+
+extern "C" void note_crash(int signal) {
+  shared_traces->crashed_gpu = own_gpu;
+  static_cast<void>(std::signal(signal, SIG_DFL));
+  static_cast<void>(std::raise(signal));
 }
 
-void report_gpu(const LineSink& send, const Library& library, unsigned index, Number driver_branch) {
-  Gpu gpu{.source = "NVML", .index = index};
-  Device device = nullptr;
-  const Status status = library.call(kHandleByIndex, index, &device);
-  const GpuProbe probe(library, device, gpu, driver_branch);
-  if (status == Status::success) {
-    read_identity(probe);
-    Gpu so_far = gpu;
-    so_far.trouble = GpuTrouble::hung;
-    send(encode_snapshot({.gpus = {so_far}}));
-    for (const auto read : {read_recovery_action, read_load, read_temperatures, read_clocks, read_memory_health,
-                            read_pcie, read_nvlinks, read_fabric, read_mig_devices, read_processes}) {
-      read(probe);
-    }
-  } else {
-    probe.record(status, "handle", kHandleByIndex.name);
-    if (!gpu.trouble) note_missing_handle(gpu, status);
+// Paces the GPUs' threads. They share one schedule, so that the parent gets whole rounds, and an event starts one
+// early.
+class Pacer {
+ public:
+  explicit Pacer(Seconds interval) : interval_(interval) {}
+
+  void wait_for_next_round() {
+    const double rounds = std::floor((steady_seconds() - start_) / interval_.count()) + 1;
+    std::unique_lock held(lock_);
+    const std::uint64_t seen = events_;
+    woken_.wait_for(held, Seconds(start_ + rounds * interval_.count() - steady_seconds()),
+                    [&] { return events_ != seen; });
   }
-  send(encode_snapshot({.gpus = {gpu}}));
+
+  void start_a_round() {
+    const std::scoped_lock held(lock_);
+    ++events_;
+    woken_.notify_all();
+  }
+
+ private:
+  Seconds interval_;
+  double start_ = steady_seconds();
+  std::mutex lock_;
+  std::condition_variable woken_;
+  std::uint64_t events_ = 0;
+};
+
+[[noreturn]] void relay_events(const Library& library, EventSet events, Pacer& pacer, const Send& send) {
+  constexpr unsigned kWaitMs = 10'000;
+  constexpr double kLeastGapSeconds = 0.2;
+  double last_round = 0;
+  while (true) {
+    EventData event{};
+    const Status status = library.call(kWaitForEvent, events, &event, kWaitMs);
+    if (status != Status::success) {
+      // A lost GPU fails the wait at once, every time.
+      std::this_thread::sleep_for(Seconds(status == Status::timeout ? 0.01 : 1));
+      continue;
+    }
+    if (PciInfo pci{}; event.type == kEventXid && library.call(kPciInfo, event.device, &pci) == Status::success) {
+      send({.xid_device = address_of(pci), .xid = GpuProbe::as_number(event.data)});
+    }
+    if (steady_seconds() - last_round < kLeastGapSeconds) continue;
+    last_round = steady_seconds();
+    pacer.start_a_round();
+  }
+}
+
+// Threads may be stuck in the driver, so the process ends without joining them.
+[[noreturn]] void watch_gpu_count(const Library& library, Number count, Seconds interval, const Send& send) {
+  unsigned now = 0;
+  do {
+    std::this_thread::sleep_for(std::max(interval, Seconds(1)));
+  } while (library.call(kCount, &now) == Status::success && now == count);
+  send({.driver = open_driver(library)});
+  ::_exit(0);
 }
 
 }  // namespace
 
 // There is no nvmlShutdown: it can hang like any other call, and the child's exit releases the driver.
-void report_gpus(const LineSink& send, CallTraces& traces, std::optional<unsigned> only) {
-  const auto library = Library::open(traces.node);
-  if (!library) {
-    send(encode_snapshot({.driver_access = DriverAccess{Outcome::no_library, {"NVML", library.error().message}}}));
-    return;
-  }
-  const Snapshot node = open_driver(*library);
-  send(encode_snapshot(node));
+void run_worker(const WorkerPlan& plan, WorkerTraces& traces, const Send& send) {
+  shared_traces = &traces;
+  for (const int signal : {SIGSEGV, SIGBUS, SIGABRT, SIGILL, SIGFPE})
+    static_cast<void>(std::signal(signal, note_crash));
+  ::mallopt(M_ARENA_MAX, 1);  // a heap for each thread would only cost memory
 
-  const Number branch = driver_branch(node.driver_version.value_or(""));
-  std::vector<std::jthread> readers;
-  for (unsigned index = 0; index < node.gpu_count.value_or(0); ++index) {
-    if (only.value_or(index) != index) continue;
-    readers.emplace_back([&, index] { report_gpu(send, library->traced_in(traces.gpus.at(index)), index, branch); });
+  const auto library = Library::open(traces.node_call);
+  if (!library)
+    return send(
+        {.driver = Snapshot{.driver_access = DriverAccess{Outcome::no_library, {"NVML", library.error().message}}}});
+  const Snapshot node = open_driver(*library);
+  send({.driver = node});
+  if (node.gpu_count.value_or(0) == 0) return;
+
+  EventSet events = nullptr;
+  if (plan.interval && library->call(kCreateEventSet, &events) != Status::success) events = nullptr;
+  Pacer pacer(plan.interval.value_or(Seconds(1)));
+  CallTrace event_call;
+  std::vector<std::jthread> threads;
+  for (unsigned index = 0; index < node.gpu_count; ++index) {
+    if (holds(plan.skipped_gpus, index)) continue;
+    threads.emplace_back([&, index] {
+      own_gpu = static_cast<int>(index);
+      GpuReader reader(library->traced_in(traces.gpu_calls.at(index)), index,
+                       driver_branch(node.driver_version.value_or("")), send);
+      if (!plan.interval) return reader.read_once();
+      for (;; pacer.wait_for_next_round()) reader.sample(events);
+    });
   }
+  if (events != nullptr)
+    threads.emplace_back([&] { relay_events(library->traced_in(event_call), events, pacer, send); });
+  if (plan.interval) watch_gpu_count(*library, node.gpu_count, *plan.interval, send);
 }
 
 }  // namespace gpuward::nvml

@@ -100,7 +100,6 @@ void read_nvlinks(const GpuProbe& probe) {
     }
     NvLink& link = gpu.nvlink(index);
     link.up = state != kLinkInactive;
-    if (*link.up) read_link_peer(probe, link);
   }
   if (gpu.nvlinks.empty()) return;
   gpu.nvlink_states_known = every_link_answered;
@@ -110,6 +109,12 @@ void read_nvlinks(const GpuProbe& probe) {
                     {kLinkRecoveries});
   read_link_counter(probe, links, &NvLink::crc_errors, {field::kLinkCrc, field::kLink5ReceiveErrors},
                     {kLinkFlitCrc, kLinkDataCrc});
+}
+
+void read_nvlink_peers(const GpuProbe& probe) {
+  for (NvLink& link : probe.gpu().nvlinks) {
+    if (link.up == true) read_link_peer(probe, link);
+  }
 }
 
 void read_fabric(const GpuProbe& probe) {

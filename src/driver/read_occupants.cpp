@@ -36,7 +36,7 @@ MigDevice read_mig_device(const GpuProbe& probe, unsigned index) {
   if (const auto profile = after(name, "MIG ")) device.profile = *profile;
   device.gpu_instance = probe.number(kMig, kGpuInstanceId);
   device.compute_instance = probe.number(kMig, kComputeInstanceId);
-  if (const auto memory = probe.get<MemoryV1>(kMig, kMemoryV1)) device.memory_total_mib = memory->total >> 20;
+  read_memory(probe, kMig, device);
   return device;
 }
 

@@ -9,10 +9,6 @@ Decimal watts(Number milliwatts) {
   return milliwatts ? Decimal(static_cast<double>(*milliwatts) / 1000) : std::nullopt;
 }
 
-Number mebibytes(std::uint64_t bytes) {
-  return static_cast<std::int64_t>(bytes >> 20);
-}
-
 // Zero is how some GPUs say that they have no such sensor or limit.
 Number unless_zero(Number value) {
   return value == 0 ? std::nullopt : value;
@@ -56,15 +52,7 @@ void read_recovery_action(const GpuProbe& probe) {
 
 void read_load(const GpuProbe& probe) {
   Gpu& gpu = probe.gpu();
-  const auto store_memory = [&](const auto& memory) {
-    gpu.memory_total_mib = mebibytes(memory.total);
-    gpu.memory_used_mib = mebibytes(memory.used);
-  };
-  if (const auto memory = probe.get<MemoryV2>(vital_reading::kMemory, kMemoryV2)) {
-    store_memory(*memory);
-  } else if (const auto old = probe.get<MemoryV1>(vital_reading::kMemory, kMemoryV1)) {
-    store_memory(*old);
-  }
+  read_memory(probe, vital_reading::kMemory, gpu);
   if (const auto use = probe.get<Utilization>(vital_reading::kUtilization, kUtilization)) {
     gpu.utilization_percent = use->gpu;
     gpu.memory_utilization_percent = use->memory;

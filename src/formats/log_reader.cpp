@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "formats/fabric_manager_messages.h"
@@ -179,7 +180,10 @@ void LogReader::read_entry(const LogLine& entry, const Line& line, Host& host) {
     auto& seen = host.node.codes_seen;
     if (seen.size() < kMostCodes || seen.contains(*code)) seen[*code] += entry.repeats;
   }
-  if (!boot.log.add(*event) && !std::exchange(reported_overflow_, true)) {
+  const std::size_t known_events = boot.log.events().size();
+  const bool added = boot.log.add(*event);
+  progress_ = {progress_.lines + 1, progress_.events + boot.log.events().size() - known_events, event->signature};
+  if (!added && !std::exchange(reported_overflow_, true)) {
     contents_.add_problem(line.number,
                           fmt::format("one boot has more than {} different events", EventLog::kMostEvents));
   }
@@ -213,6 +217,13 @@ bool LogReader::read(const Line& line) {
                                                                                 : host_named(entry->host, line.number);
   if (host != nullptr) read_entry(*entry, line, *host);
   return true;
+}
+
+void LogReader::copy_to(Snapshot& node) const {
+  for (const auto& [name, host] : hosts_) {
+    append(node.boots, host.node.boots);
+    for (const auto& [code, count] : host.node.codes_seen) node.codes_seen[code] += count;
+  }
 }
 
 void LogReader::finish() {

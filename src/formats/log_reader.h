@@ -23,6 +23,16 @@ class LogReader {
   // Adds a part for each host to the contents.
   void finish();
 
+  // For a log that goes on: adds the boots and counts so far, of whichever host, to `node`.
+  void copy_to(Snapshot& node) const;
+
+  struct Progress {
+    std::uint64_t lines = 0;   // that reported an event
+    std::uint64_t events = 0;  // that were new
+    std::optional<Signature> latest;
+  };
+  [[nodiscard]] const Progress& progress() const { return progress_; }
+
  private:
   struct Host {
     Snapshot node;
@@ -49,6 +59,7 @@ class LogReader {
   BootLog::Standing standing_ = BootLog::Standing::unknown;
   std::size_t section_ = 0;
   std::size_t boot_marks_ = 0;  // journalctl's "-- Boot ... --" lines so far
+  Progress progress_;
   bool has_read_ = false;
   bool reported_overflow_ = false;
 };

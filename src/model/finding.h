@@ -35,12 +35,13 @@ struct Finding {
     Text until;
   };
 
-  std::string_view id;  // from kFindingKinds
+  std::string id;  // from kFindingKinds
   Severity severity = Severity::info;
   Action action = Action::none;
   Text code;  // "xid:79"
   std::optional<PciAddress> pci;
   Text uuid;
+  Text subject;  // what it is about, if that is no PCI device: a port, a site check
   std::optional<GpuRef> gpu;
   std::vector<GpuRef> also_affects;  // other GPUs that are in the same state
   std::string summary;
@@ -49,6 +50,7 @@ struct Finding {
   std::vector<std::string> consequences;  // codes, or the ids of findings that have none
   std::vector<Evidence> evidence;
   std::uint64_t log_lines = 0;
+  bool from_one_look = false;            // a rough rule that stands in for one over time
   std::optional<Adjustment> adjustment;  // set when the configuration changed or silenced it
 };
 

@@ -46,6 +46,16 @@ std::string Gpu::label() const {
   return uuid.value_or("A GPU");
 }
 
+Gpu identity_of(const Gpu& gpu) {
+  return {.source = gpu.source,
+          .index = gpu.index,
+          .uuid = gpu.uuid,
+          .pci = gpu.pci,
+          .name = gpu.name,
+          .serial = gpu.serial,
+          .minor = gpu.minor};
+}
+
 Text parse_uuid(std::string_view text) {
   constexpr std::size_t kShortest = 12;
   constexpr std::size_t kLongest = 96;

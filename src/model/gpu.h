@@ -59,6 +59,48 @@ struct NvLink {
   Number crc_errors;
 };
 
+// How busy a GPU's or an instance's units were since the last sample, from NVML's GPM. Shares run from 0 to 1.
+struct Activity {
+  Decimal graphics;
+  Decimal sm;
+  Decimal sm_occupancy;
+  Decimal tensor;
+  Decimal dram;
+  Decimal fp64;
+  Decimal fp32;
+  Decimal fp16;
+  Decimal pcie_tx_bytes_per_s;
+  Decimal pcie_rx_bytes_per_s;
+  Decimal nvlink_tx_bytes_per_s;
+  Decimal nvlink_rx_bytes_per_s;
+};
+
+// Readings that only the agent takes. They feed metrics, and no rule.
+struct Telemetry {
+  Activity activity;
+  Number energy_mj;  // since driver load
+  Number encoder_percent;
+  Number decoder_percent;
+  Number fan_percent;
+  Number performance_state;
+  Number power_violation_ns;
+  Number thermal_violation_ns;
+  Number sync_boost_violation_ns;
+  Number board_limit_violation_ns;
+  Number low_utilization_violation_ns;
+  Number reliability_violation_ns;
+  Number nvlink_flit_crc_errors;
+  Number nvlink_data_crc_errors;
+  Number nvlink_kib;  // sent and received since driver load
+  Decimal nvlink_kib_per_s;
+  Flag vgpu_licensed;
+  Text brand;
+  Text inforom_image;
+  Text inforom_oem;
+  Text inforom_ecc;
+  Text inforom_power;
+};
+
 struct MigDevice {
   Number index;
   Text uuid;
@@ -66,6 +108,10 @@ struct MigDevice {
   Number gpu_instance;
   Number compute_instance;
   Number memory_total_mib;
+  Number memory_used_mib;
+  Number memory_free_mib;
+  Number memory_reserved_mib;
+  std::optional<Activity> activity;
 };
 
 struct GpuProcess {
@@ -98,6 +144,8 @@ struct Gpu {
   Flag mig_enabled;
   Number memory_total_mib;
   Number memory_used_mib;
+  Number memory_free_mib;
+  Number memory_reserved_mib;
   Number utilization_percent;
   Number memory_utilization_percent;
 
@@ -155,8 +203,10 @@ struct Gpu {
 
   std::vector<MigDevice> mig_devices;
   std::vector<GpuProcess> processes;
+  std::optional<Telemetry> telemetry;
 
   [[nodiscard]] bool was_read() const { return !source.empty(); }
+  [[nodiscard]] bool answered() const { return was_read() && !trouble; }
   [[nodiscard]] Number nvlinks_up() const;
   NvLink& nvlink(std::int64_t link_index);                      // added if new
   void note_trouble(GpuTrouble kind, std::string_view detail);  // keeps the worst
@@ -166,6 +216,9 @@ struct Gpu {
   // "GPU 3", else "GPU 0000:3b:00.0", else the UUID.
   [[nodiscard]] std::string label() const;
 };
+
+// A copy that says which GPU it is, and nothing of its state.
+Gpu identity_of(const Gpu& gpu);
 
 // Names for Gpu::failed_readings that a working GPU never answers with an error.
 namespace vital_reading {

@@ -22,6 +22,46 @@ void for_each_field(Of<NvLink> /*unused*/, auto&& visit) {
   visit("crc_errors", &NvLink::crc_errors);
 }
 
+void for_each_field(Of<Activity> /*unused*/, auto&& visit) {
+  visit("graphics", &Activity::graphics);
+  visit("sm", &Activity::sm);
+  visit("sm_occupancy", &Activity::sm_occupancy);
+  visit("tensor", &Activity::tensor);
+  visit("dram", &Activity::dram);
+  visit("fp64", &Activity::fp64);
+  visit("fp32", &Activity::fp32);
+  visit("fp16", &Activity::fp16);
+  visit("pcie_tx_bytes_per_s", &Activity::pcie_tx_bytes_per_s);
+  visit("pcie_rx_bytes_per_s", &Activity::pcie_rx_bytes_per_s);
+  visit("nvlink_tx_bytes_per_s", &Activity::nvlink_tx_bytes_per_s);
+  visit("nvlink_rx_bytes_per_s", &Activity::nvlink_rx_bytes_per_s);
+}
+
+void for_each_field(Of<Telemetry> /*unused*/, auto&& visit) {
+  visit("activity", &Telemetry::activity);
+  visit("energy_mj", &Telemetry::energy_mj);
+  visit("encoder_percent", &Telemetry::encoder_percent);
+  visit("decoder_percent", &Telemetry::decoder_percent);
+  visit("fan_percent", &Telemetry::fan_percent);
+  visit("performance_state", &Telemetry::performance_state);
+  visit("power_violation_ns", &Telemetry::power_violation_ns);
+  visit("thermal_violation_ns", &Telemetry::thermal_violation_ns);
+  visit("sync_boost_violation_ns", &Telemetry::sync_boost_violation_ns);
+  visit("board_limit_violation_ns", &Telemetry::board_limit_violation_ns);
+  visit("low_utilization_violation_ns", &Telemetry::low_utilization_violation_ns);
+  visit("reliability_violation_ns", &Telemetry::reliability_violation_ns);
+  visit("nvlink_flit_crc_errors", &Telemetry::nvlink_flit_crc_errors);
+  visit("nvlink_data_crc_errors", &Telemetry::nvlink_data_crc_errors);
+  visit("nvlink_kib", &Telemetry::nvlink_kib);
+  visit("nvlink_kib_per_s", &Telemetry::nvlink_kib_per_s);
+  visit("vgpu_licensed", &Telemetry::vgpu_licensed);
+  visit("brand", &Telemetry::brand);
+  visit("inforom_image", &Telemetry::inforom_image);
+  visit("inforom_oem", &Telemetry::inforom_oem);
+  visit("inforom_ecc", &Telemetry::inforom_ecc);
+  visit("inforom_power", &Telemetry::inforom_power);
+}
+
 void for_each_field(Of<MigDevice> /*unused*/, auto&& visit) {
   visit("index", &MigDevice::index);
   visit("uuid", &MigDevice::uuid);
@@ -29,6 +69,10 @@ void for_each_field(Of<MigDevice> /*unused*/, auto&& visit) {
   visit("gpu_instance", &MigDevice::gpu_instance);
   visit("compute_instance", &MigDevice::compute_instance);
   visit("memory_total_mib", &MigDevice::memory_total_mib);
+  visit("memory_used_mib", &MigDevice::memory_used_mib);
+  visit("memory_free_mib", &MigDevice::memory_free_mib);
+  visit("memory_reserved_mib", &MigDevice::memory_reserved_mib);
+  visit("activity", &MigDevice::activity);
 }
 
 void for_each_field(Of<GpuProcess> /*unused*/, auto&& visit) {
@@ -57,6 +101,8 @@ void for_each_field(Of<Gpu> /*unused*/, auto&& visit) {
   visit("mig_enabled", &Gpu::mig_enabled);
   visit("memory_total_mib", &Gpu::memory_total_mib);
   visit("memory_used_mib", &Gpu::memory_used_mib);
+  visit("memory_free_mib", &Gpu::memory_free_mib);
+  visit("memory_reserved_mib", &Gpu::memory_reserved_mib);
   visit("utilization_percent", &Gpu::utilization_percent);
   visit("memory_utilization_percent", &Gpu::memory_utilization_percent);
   visit("temperature_c", &Gpu::temperature_c);
@@ -107,6 +153,7 @@ void for_each_field(Of<Gpu> /*unused*/, auto&& visit) {
   visit("fabric_misconfigured", &Gpu::fabric_misconfigured);
   visit("mig_devices", &Gpu::mig_devices);
   visit("processes", &Gpu::processes);
+  visit("telemetry", &Gpu::telemetry);
 }
 
 }  // namespace gpuward

@@ -62,14 +62,25 @@ constexpr auto names_of(FabricManager::Status /*unused*/) {
 
 // How the attempt to reach the driver ended, for NVML here or for nvidia-smi elsewhere.
 struct DriverAccess {
-  enum class Outcome { answered, no_library, denied, failed, crashed, hung, no_devices, not_loaded, version_mismatch };
+  enum class Outcome {
+    answered,
+    no_library,
+    denied,
+    failed,
+    crashed,
+    hung,
+    no_devices,
+    not_loaded,
+    version_mismatch,
+    paused
+  };
 
   Outcome outcome = Outcome::answered;
   Evidence evidence;
 };
 constexpr auto names_of(DriverAccess::Outcome /*unused*/) {
   return std::to_array<std::string_view>({"answered", "no-library", "denied", "failed", "crashed", "hung", "no-devices",
-                                          "not-loaded", "version-mismatch"});
+                                          "not-loaded", "version-mismatch", "paused"});
 }
 
 }  // namespace gpuward

@@ -37,6 +37,10 @@ void merge_value(Text& into, const Text& from, Prefer /*prefer*/) {
   if (from && (!into || into->ends_with("..."))) into = from;
 }
 
+void merge_value(std::optional<Telemetry>& into, const std::optional<Telemetry>& from, Prefer /*prefer*/) {
+  fill(into, from);
+}
+
 void merge_value(std::vector<std::string>& into, const std::vector<std::string>& from, Prefer /*prefer*/) {
   for (const std::string& item : from) add_once(into, item);
 }

@@ -19,9 +19,8 @@ bool on_same_device(const Finding& a, const Finding& b) {
 }
 
 bool is_repeat(const Finding& first, const Finding& later) {
-  const bool is_of_the_node = !first.gpu && !first.pci;
   return first.id == later.id && first.code == later.code && on_same_device(first, later) &&
-         (!is_of_the_node || first.summary == later.summary || is_one_of(first, {"driver-mismatch"}));
+         first.subject == later.subject;
 }
 
 // A reading that a fault already found accounts for.

@@ -65,6 +65,7 @@ void judge_infiniband(const NodeView& view, Findings& findings) {
     if (!complaint || (port.state == "INIT" && view.is_just_booted())) continue;
     findings.push_back(about_node({"infiniband-port", Severity::warning, Action::watch},
                                   fmt::format("InfiniBand port {} {}", port.name, *complaint), {evidence_for(port)}));
+    findings.back().subject = port.name;
   }
 }
 

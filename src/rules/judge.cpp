@@ -55,16 +55,24 @@ Verdict verdict_of_gpu(GpuRef ref, const NodeView& view, const Findings& finding
 
 NodeReport judge(Snapshot node, const Policy& policy) {
   NodeView view(std::move(node), policy);
+  Findings all = run_rules(view);
+  return conclude(std::move(view), std::move(all));
+}
+
+Findings run_rules(const NodeView& view) {
   Findings all;
   for (const auto rule : kRules) rule(view, all);
+  return all;
+}
 
+NodeReport conclude(NodeView view, Findings all) {
   NodeReport report{.host = view.node.host,
                     .origin = view.node.origin,
                     .verdict = Verdict::healthy,
                     .driver_version = view.node.driver_version,
                     .codes_seen = view.node.codes_seen,
                     .unchecked = list_unchecked(view)};
-  apply_overrides(std::move(all), policy, report);
+  apply_overrides(std::move(all), view.policy, report);
   complete(report.findings, view.node.gpus);
   complete(report.silenced, view.node.gpus);
 

@@ -118,7 +118,7 @@ Finding NodeView::about_device(const PciAddress& address, const Handling& handli
 }
 
 Finding about_node(const Handling& handling, std::string summary, std::vector<Evidence> evidence) {
-  return {.id = handling.id,
+  return {.id = std::string(std::string_view(handling.id)),
           .severity = handling.severity,
           .action = handling.action,
           .summary = std::move(summary),

@@ -90,6 +90,7 @@ void judge_link_counters(const NodeView& view, GpuRef ref, Findings& findings) {
   findings.push_back(view.about_gpu(
       ref, {"nvlink-errors", many ? warning : info, Action::watch},
       fmt::format("has counted errors on NVLink {} since the driver loaded", join(links, ", ")), join(readings, "; ")));
+  findings.back().from_one_look = true;
 }
 
 }  // namespace

@@ -32,6 +32,7 @@ void judge_pcie(const NodeView& view, Findings& findings) {
     findings.push_back(view.about_gpu(gpu, {"pcie-errors", Severity::warning, Action::watch},
                                       fmt::format("has had to resend {} PCIe packets since its last reset", replays),
                                       fmt::format("replays: {}", replays)));
+    findings.back().from_one_look = true;
   }
 }
 

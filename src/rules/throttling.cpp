@@ -101,6 +101,7 @@ void judge_throttling(const NodeView& view, Findings& findings) {
     for (const auto rule : {judge_present_clocks, judge_temperatures, judge_past_slowdowns}) {
       auto finding = rule(view, gpu);
       if (!finding) continue;
+      finding->from_one_look = rule != judge_temperatures && finding->severity != critical;
       findings.push_back(std::move(*finding));
       break;
     }

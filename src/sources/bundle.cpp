@@ -60,7 +60,7 @@ Result<void> write_bundle(int output, const Snapshot& node, LogSpool& log) {
   if (std::fflush(log.file_.get()) != 0 || std::ferror(log.file_.get()) != 0) {
     return fail("cannot keep the kernel log in a temporary file: {}", errno_text());
   }
-  const std::string snapshot = encode_snapshot(node, JsonLayout::indented) + '\n';
+  const std::string snapshot = encode_snapshot(node) + '\n';
   const Archive tar(archive_write_new(), archive_write_free);
   const bool written = archive_write_set_format_pax_restricted(tar.get()) == ARCHIVE_OK &&
                        archive_write_add_filter_gzip(tar.get()) == ARCHIVE_OK &&

@@ -33,6 +33,7 @@ std::optional<std::string_view> KernelLog::next_lines() {
   std::array<char, kLongestRecord> record;  // NOLINT(*-member-init): filled by read()
   while (ring_) {
     const ssize_t count = ::read(ring_->get(), record.data(), record.size());
+    was_overtaken_ = was_overtaken_ || (count < 0 && errno == EPIPE);
     if (count < 0 && (errno == EPIPE || errno == EINTR))
       continue;  // EPIPE: overtaken, and moved on to the oldest record
     if (count <= 0) break;

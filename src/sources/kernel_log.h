@@ -25,6 +25,11 @@ class KernelLog {
   // Delivers what was logged since the last read.
   void read_new(Deadline deadline, const Sink& sink);
 
+  // /dev/kmsg, or -1.
+  [[nodiscard]] int descriptor() const { return ring_ ? ring_->get() : -1; }
+
+  // Whether records were overwritten before they could be read.
+  [[nodiscard]] bool was_overtaken() const { return was_overtaken_; }
   [[nodiscard]] bool was_read() const { return was_read_; }
 
  private:
@@ -36,6 +41,7 @@ class KernelLog {
   std::string buffer_;
   std::size_t delivered_ = 0;
   bool was_read_ = false;
+  bool was_overtaken_ = false;
 };
 
 }  // namespace gpuward

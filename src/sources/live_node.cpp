@@ -3,51 +3,23 @@
 #include <unistd.h>
 
 #include <ctime>
-#include <map>
 
 #include "base/child.h"
 #include "base/text.h"
-#include "codec/snapshot_codec.h"
+#include "codec/wire.h"
 #include "driver/read_driver.h"
-#include "formats/log_reader.h"
 #include "model/merge.h"
 #include "sources/host_probe.h"
 #include "sources/kernel_log.h"
+#include "sources/live_log.h"
 
 namespace gpuward {
 namespace {
 
-// The journal and the ring are two records of the one current boot.
-class LiveLog {
- public:
-  void feed(std::string_view origin, std::string_view lines) {
-    if (contents_.file != origin) {
-      contents_.file = origin;
-      reader_.start_section(BootLog::Standing::current);
-      line_number_ = 0;
-    }
-    while (!lines.empty()) reader_.read({take_line(lines), ++line_number_});
-  }
-
-  void add_to(Snapshot& node) {
-    reader_.finish();
-    for (Snapshot& part : contents_.parts) merge_node(node, std::move(part), Prefer::existing);
-    if (node.boots.empty()) node.boots.push_back({.standing = BootLog::Standing::current, .is_kernel_log = true});
-    for (const Unchecked& problem : contents_.problems) {
-      node.unchecked.push_back({"kernel-log", fmt::format("{}: {}", problem.what, problem.why)});
-    }
-  }
-
- private:
-  Contents contents_;
-  LogReader reader_{contents_};
-  std::size_t line_number_ = 0;
-};
-
 Snapshot collect_host(Result<Child> probe, Deadline deadline) {
   Result<Snapshot> host = probe ? fail("no answer") : fail(probe.error());
   if (probe) {
-    const ChildEnd end = probe->collect(deadline, [&](std::string_view line) { host = decode_snapshot(line); });
+    const ChildEnd end = probe->collect(deadline, [&](std::string_view line) { host = wire::decode<Snapshot>(line); });
     if (!host && !end.succeeded()) host = fail("reading /sys and /proc {}", end.describe());
   }
   return host ? std::move(*host)
@@ -74,6 +46,12 @@ Text read_host_name(const std::string& root) {
   return ::gethostname(name.data(), name.size() - 1) == 0 ? Text(name.data()) : std::nullopt;
 }
 
+Decimal read_uptime(const std::string& root) {
+  const std::string text = read_attribute(root + "/proc/uptime").value_or("");
+  std::string_view seconds = text;
+  return take_decimal(seconds);
+}
+
 Snapshot read_live_node(const LiveOptions& options) {
   // Shares of the timeout. The last twentieth is for the log's last lines and the report.
   const Deadline journal_deadline = deadline_in(options.timeout * 0.3);
@@ -82,7 +60,7 @@ Snapshot read_live_node(const LiveOptions& options) {
   const Deadline last_deadline = deadline_in(options.timeout * 0.95);
 
   auto probe = Child::fork([&](const LineSink& send) {
-    probe_host(options.root, log_deadline, [&](const Snapshot& so_far) { send(encode_snapshot(so_far)); });
+    probe_host(options.root, log_deadline, [&](const Snapshot& so_far) { send(wire::encode(so_far)); });
   });
 
   // The log is read before the GPUs, so that a GPU found well is known to be so after the faults in it.
@@ -98,9 +76,7 @@ Snapshot read_live_node(const LiveOptions& options) {
   Snapshot node = read_driver(driver_deadline);
   node.host = read_host_name(options.root);
   node.taken_at = local_time_now();
-  const std::string uptime = read_attribute(options.root + "/proc/uptime").value_or("");
-  std::string_view uptime_text = uptime;
-  node.uptime = take_decimal(uptime_text);
+  node.uptime = read_uptime(options.root);
 
   // Calls into a sick driver are often what makes it log the cause.
   const auto is_troubled = [](const Gpu& gpu) { return gpu.trouble.has_value(); };

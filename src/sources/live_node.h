@@ -20,4 +20,6 @@ Snapshot read_live_node(const LiveOptions& options);
 // The name of the machine whose files are under `root`.
 Text read_host_name(const std::string& root);
 
+Decimal read_uptime(const std::string& root);
+
 }  // namespace gpuward

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/files.h"
 #include "base/text.h"
 
 namespace gpuward {
@@ -167,6 +168,21 @@ Result<void> read_text(PeekSource& source, const std::function<bool(std::string_
   Utf16Source converted(source, *order);
   PeekSource text(converted);
   return read_utf8(text, on_lines);
+}
+
+Result<std::string> read_text_file(const std::string& path) {
+  constexpr std::size_t kLargest = 1 << 20;
+  const auto bytes = read_file(path, kLargest);
+  if (!bytes) return fail("{}: {}", path, bytes.error().message);
+  MemorySource source(*bytes);
+  PeekSource peeked(source);
+  std::string text;
+  const auto decoded = read_text(peeked, [&](std::string_view lines) {
+    text += lines;
+    return true;
+  });
+  if (!decoded) return fail("{}: {}", path, decoded.error().message);
+  return text;
 }
 
 }  // namespace gpuward

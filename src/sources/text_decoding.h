@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "sources/byte_source.h"
@@ -11,5 +12,8 @@ namespace gpuward {
 // NULs and terminal escapes are dropped. `on_lines` gets whole lines in large blocks, and returns false to stop.
 // Fails on binary data, on a line longer than 4 MiB, and when the source does.
 Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view lines)>& on_lines);
+
+// A settings file of at most 1 MiB, decoded in the same way. An error names the file.
+Result<std::string> read_text_file(const std::string& path);
 
 }  // namespace gpuward

@@ -1,32 +1,11 @@
 // The JSON contract: fields may be added, and never changed. docs/check.md describes it.
 
-#include <nlohmann/json.hpp>
-
-#include "base/text.h"
+#include "views/json_parts.h"
 #include "views/report_views.h"
 
 namespace gpuward {
+namespace json_parts {
 namespace {
-
-using Json = nlohmann::ordered_json;
-constexpr int kSchema = 1;
-
-template <class T>
-Json or_null(const std::optional<T>& value) {
-  if (!value) return nullptr;
-  if constexpr (NamedEnum<T>) {
-    return name_of(*value);
-  } else if constexpr (std::is_same_v<T, PciAddress>) {
-    return value->text();
-  } else {
-    return *value;
-  }
-}
-
-// Escaping all but ASCII keeps C1 controls and direction overrides off a terminal. DEL is the one that it leaves.
-std::string dump(const Json& json) {
-  return replace_all(json.dump(2, ' ', true, Json::error_handler_t::replace), "\x7f", "\\u007f") + '\n';
-}
 
 Json gpu_json(const Gpu& gpu, Verdict verdict) {
   return {{"index", or_null(gpu.index)},
@@ -45,6 +24,12 @@ Json gpu_json(const Gpu& gpu, Verdict verdict) {
           {"nvlinks_up", or_null(gpu.nvlinks_up())},
           {"mig_enabled", or_null(gpu.mig_enabled)}};
 }
+
+Json unchecked_json(const Unchecked& gap) {
+  return {{"what", gap.what}, {"why", gap.why}};
+}
+
+}  // namespace
 
 Json finding_json(const Finding& finding, const NodeReport& node) {
   Json evidence = Json::array();
@@ -71,18 +56,13 @@ Json finding_json(const Finding& finding, const NodeReport& node) {
           {"clears_when", finding.clears_when},
           {"consequences", finding.consequences},
           {"evidence", evidence},
+          {"subject", or_null(finding.subject)},
           {"log_lines", finding.log_lines},
           {"also_affects", others},
           {"override", adjustment}};
 }
 
-Json unchecked_json(const Unchecked& gap) {
-  return {{"what", gap.what}, {"why", gap.why}};
-}
-
-}  // namespace
-
-std::string render_json(const Report& report) {
+Json report_json(const Report& report) {
   const bool several = report.nodes.size() > 1;
   const NodeReport* only = report.nodes.size() == 1 ? report.nodes.data() : nullptr;
   Json gpus = Json::array();
@@ -121,7 +101,21 @@ std::string render_json(const Report& report) {
   json["unchecked"] = std::move(unchecked);
   json["silenced"] = std::move(silenced);
   if (several) json["nodes"] = std::move(nodes);
-  return dump(json);
+  return json;
+}
+
+}  // namespace json_parts
+
+using json_parts::dump;
+using json_parts::kSchema;
+using json_parts::or_null;
+
+std::string render_json(const Report& report) {
+  return dump(json_parts::report_json(report));
+}
+
+std::string render_done_json(std::string_view text, bool changed) {
+  return dump({{"schema", kSchema}, {"changed", changed}, {"text", text}});
 }
 
 std::string render_bundle_json(std::string_view path, Verdict verdict) {

@@ -17,6 +17,7 @@ std::string render_nagios(const Report& report);
 std::string render_text(const Explanation& explanation, const Style& style);
 std::string render_json(const Explanation& explanation);
 
+std::string render_done_json(std::string_view text, bool changed);
 std::string render_bundle_json(std::string_view path, Verdict verdict);
 
 // "GPU 0 has persistence mode off (and GPUs 1, 2, 3)".

@@ -13,6 +13,20 @@ std::string wrapped_in(bool colour, std::string_view code, std::string_view text
   return colour ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
 }
 
+std::vector<std::string> align_columns(const Table& rows) {
+  std::vector<std::string> lines(rows.size());
+  for (std::size_t column = 0; !rows.empty() && column < rows[0].size(); ++column) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[column].empty(); })) continue;
+    std::size_t widest = 0;
+    for (const auto& row : rows) widest = std::max(widest, printable(row[column]).size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      lines[i] += fmt::format("{:<{}}  ", rows[i][column].empty() ? "-" : printable(rows[i][column]), widest);
+    }
+  }
+  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
+  return lines;
+}
+
 }  // namespace
 
 std::string Style::bold(std::string_view text) const {
@@ -50,18 +64,21 @@ std::string Style::labelled(std::string_view label, std::string_view text) const
   return out + '\n';
 }
 
-std::vector<std::string> align_columns(const std::vector<std::vector<std::string>>& rows) {
-  std::vector<std::string> lines(rows.size());
-  for (std::size_t column = 0; !rows.empty() && column < rows[0].size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return row[column].empty(); })) continue;
-    std::size_t widest = 0;
-    for (const auto& row : rows) widest = std::max(widest, printable(row[column]).size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      lines[i] += fmt::format("{:<{}}  ", rows[i][column].empty() ? "-" : printable(rows[i][column]), widest);
-    }
+std::string plain_table(const Table& rows, const Style& style) {
+  return verdict_table(rows, {}, style);
+}
+
+std::string verdict_table(const Table& rows, const std::vector<Verdict>& verdicts, const Style& style) {
+  const std::vector<std::string> lines = align_columns(rows);
+  std::string out = style.dim(lines[0]) + '\n';
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    const std::size_t last_word = lines[i].rfind(' ') + 1;
+    out += verdicts.empty()
+               ? lines[i]
+               : lines[i].substr(0, last_word) + style.in_colour_of(verdicts.at(i - 1), lines[i].substr(last_word));
+    out += '\n';
   }
-  for (std::string& line : lines) line.erase(line.find_last_not_of(' ') + 1);
-  return lines;
+  return out;
 }
 
 }  // namespace gpuward

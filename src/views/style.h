@@ -21,7 +21,11 @@ struct Style {
   [[nodiscard]] std::string labelled(std::string_view label, std::string_view text) const;
 };
 
-// Columns as wide as their widest cell. Empty columns are left out; the first row is the heading.
-std::vector<std::string> align_columns(const std::vector<std::vector<std::string>>& rows);
+// The first row is the heading. Columns are as wide as their widest cell, and empty ones are left out.
+using Table = std::vector<std::vector<std::string>>;
+std::string plain_table(const Table& rows, const Style& style);
+
+// The same, with the last word of each row in the colour of its verdict.
+std::string verdict_table(const Table& rows, const std::vector<Verdict>& verdicts, const Style& style);
 
 }  // namespace gpuward

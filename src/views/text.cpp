@@ -57,21 +57,14 @@ std::string gpu_table(const NodeReport& node, const Style& style) {
   const auto with_unit = [](Number value, std::string_view unit) {
     return value ? fmt::format("{}{}", *value, unit) : "";
   };
-  std::vector<std::vector<std::string>> rows{{"GPU", "PCI address", "Name", "Memory", "Temp", "NVLinks", "Verdict"}};
+  Table rows{{"GPU", "PCI address", "Name", "Memory", "Temp", "NVLinks", "Verdict"}};
   for (std::size_t i = 0; i < node.gpus.size(); ++i) {
     const Gpu& gpu = node.gpus[i];
     rows.push_back({with_unit(gpu.index, ""), gpu.pci ? gpu.pci->text() : "", gpu.name.value_or(gpu.uuid.value_or("")),
                     with_unit(gpu.memory_total_mib, " MiB"), with_unit(gpu.temperature_c, " C"),
                     with_unit(gpu.nvlinks_up(), ""), std::string(name_of(node.gpu_verdicts[i]))});
   }
-  const std::vector<std::string> lines = align_columns(rows);
-  std::string out = '\n' + style.dim(lines[0]) + '\n';
-  for (std::size_t i = 0; i < node.gpus.size(); ++i) {
-    const std::size_t verdict_at = lines[i + 1].rfind(' ') + 1;
-    out += lines[i + 1].substr(0, verdict_at) +
-           style.in_colour_of(node.gpu_verdicts[i], lines[i + 1].substr(verdict_at)) + '\n';
-  }
-  return out;
+  return '\n' + verdict_table(rows, node.gpu_verdicts, style);
 }
 
 std::string list_text(std::string_view title, const std::vector<Unchecked>& entries, const Style& style) {

@@ -27,7 +27,7 @@ namespace {
 
 template <class Ours, class Theirs>
 constexpr bool same_argument() {
-  if constexpr (std::is_same_v<Ours, Device>) {
+  if constexpr (std::is_same_v<Ours, Device> || std::is_same_v<Ours, EventSet> || std::is_same_v<Ours, GpmSample>) {
     return std::is_pointer_v<Theirs>;
   } else if constexpr (std::is_pointer_v<Ours>) {
     return std::is_pointer_v<Theirs> && sizeof(std::remove_pointer_t<Ours>) == sizeof(std::remove_pointer_t<Theirs>);
@@ -72,6 +72,25 @@ TEST(NvmlAbi, StatusCodes) {
 }
 
 TEST(NvmlAbi, Structures) {
+  EXPECT_SIZE(EventData, nvmlEventData_t);
+  EXPECT_MEMBER(EventData, type, nvmlEventData_t, eventType);
+  EXPECT_MEMBER(EventData, data, nvmlEventData_t, eventData);
+  EXPECT_SIZE(GridLicences, nvmlGridLicensableFeatures_t);
+  EXPECT_MEMBER(GridLicences, count, nvmlGridLicensableFeatures_t, licensableFeaturesCount);
+  EXPECT_MEMBER(GridLicences, features, nvmlGridLicensableFeatures_t, gridLicensableFeatures);
+  EXPECT_SIZE(GridLicences::Feature, nvmlGridLicensableFeature_t);
+  EXPECT_MEMBER(GridLicences::Feature, state, nvmlGridLicensableFeature_t, featureState);
+  EXPECT_SIZE(GpmSupport, nvmlGpmSupport_t);
+  EXPECT_MEMBER(GpmSupport, supported, nvmlGpmSupport_t, isSupportedDevice);
+  EXPECT_SIZE(GpmMetrics, nvmlGpmMetricsGet_t);
+  EXPECT_MEMBER(GpmMetrics, count, nvmlGpmMetricsGet_t, numMetrics);
+  EXPECT_MEMBER(GpmMetrics, earlier, nvmlGpmMetricsGet_t, sample1);
+  EXPECT_MEMBER(GpmMetrics, later, nvmlGpmMetricsGet_t, sample2);
+  EXPECT_MEMBER(GpmMetrics, metrics, nvmlGpmMetricsGet_t, metrics);
+  EXPECT_SIZE(GpmMetrics::Metric, nvmlGpmMetric_t);
+  EXPECT_MEMBER(GpmMetrics::Metric, id, nvmlGpmMetric_t, metricId);
+  EXPECT_MEMBER(GpmMetrics::Metric, status, nvmlGpmMetric_t, nvmlReturn);
+  EXPECT_MEMBER(GpmMetrics::Metric, value, nvmlGpmMetric_t, value);
   EXPECT_SIZE(PciInfo, nvmlPciInfo_t);
   EXPECT_MEMBER(PciInfo, bus_id, nvmlPciInfo_t, busId);
   EXPECT_MEMBER(PciInfo, bus, nvmlPciInfo_t, bus);
@@ -123,6 +142,21 @@ TEST(NvmlAbi, Structures) {
 }
 
 TEST(NvmlAbi, Constants) {
+  EXPECT_VALUE(kEventXid, nvmlEventTypeXidCriticalError);
+  EXPECT_VALUE(kEventDoubleBitEcc, nvmlEventTypeDoubleBitEccError);
+  EXPECT_VALUE(kEventMigChange, nvmlEventMigConfigChange);
+  EXPECT_VALUE(kEventUnavailable, nvmlEventTypeGpuUnavailableError);
+  EXPECT_VALUE(kEventRecoveryAction, nvmlEventTypeGpuRecoveryAction);
+  EXPECT_VALUE(kInforomOem, NVML_INFOROM_OEM);
+  EXPECT_VALUE(kInforomEcc, NVML_INFOROM_ECC);
+  EXPECT_VALUE(kInforomPower, NVML_INFOROM_POWER);
+  EXPECT_VALUE(GpmSupport{}.version, NVML_GPM_SUPPORT_VERSION);
+  EXPECT_VALUE(GpmMetrics{}.version, NVML_GPM_METRICS_GET_VERSION);
+  EXPECT_VALUE(field::kLinkFlitCrcTotal, NVML_FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL);
+  EXPECT_VALUE(field::kLinkDataCrcTotal, NVML_FI_DEV_NVLINK_CRC_DATA_ERROR_COUNT_TOTAL);
+  EXPECT_VALUE(field::kFirstViolationTime, NVML_FI_DEV_PERF_POLICY_POWER);
+  EXPECT_VALUE(field::kLinkKibSent, NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX);
+  EXPECT_VALUE(field::kLinkKibReceived, NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX);
   EXPECT_VALUE(MemoryV2{}.version, nvmlMemory_v2);
   EXPECT_VALUE(Temperature{}.version, nvmlTemperature_v1);
   EXPECT_VALUE(TemperatureMargin{}.version, nvmlMarginTemperature_v1);
@@ -179,6 +213,25 @@ TEST(NvmlAbi, Constants) {
 }
 
 TEST(NvmlAbi, Functions) {
+  EXPECT_FUNCTION(kEnergy, nvmlDeviceGetTotalEnergyConsumption);
+  EXPECT_FUNCTION(kEncoder, nvmlDeviceGetEncoderUtilization);
+  EXPECT_FUNCTION(kDecoder, nvmlDeviceGetDecoderUtilization);
+  EXPECT_FUNCTION(kFan, nvmlDeviceGetFanSpeed);
+  EXPECT_FUNCTION(kPerformanceState, nvmlDeviceGetPerformanceState);
+  EXPECT_FUNCTION(kBrand, nvmlDeviceGetBrand);
+  EXPECT_FUNCTION(kInforomVersion, nvmlDeviceGetInforomVersion);
+  EXPECT_FUNCTION(kInforomImage, nvmlDeviceGetInforomImageVersion);
+  EXPECT_FUNCTION(kGridLicences, nvmlDeviceGetGridLicensableFeatures_v4);
+  EXPECT_FUNCTION(kCreateEventSet, nvmlEventSetCreate);
+  EXPECT_FUNCTION(kSupportedEvents, nvmlDeviceGetSupportedEventTypes);
+  EXPECT_FUNCTION(kRegisterEvents, nvmlDeviceRegisterEvents);
+  EXPECT_FUNCTION(kWaitForEvent, nvmlEventSetWait_v2);
+  EXPECT_FUNCTION(kGpmSupport, nvmlGpmQueryDeviceSupport);
+  EXPECT_FUNCTION(kGpmAllocate, nvmlGpmSampleAlloc);
+  EXPECT_FUNCTION(kGpmFree, nvmlGpmSampleFree);
+  EXPECT_FUNCTION(kGpmSample, nvmlGpmSampleGet);
+  EXPECT_FUNCTION(kGpmMigSample, nvmlGpmMigSampleGet);
+  EXPECT_FUNCTION(kGpmMetrics, nvmlGpmMetricsGet);
   EXPECT_FUNCTION(kInit, nvmlInit_v2);
   EXPECT_FUNCTION(kInitWithFlags, nvmlInitWithFlags);
   EXPECT_FUNCTION(kDriverVersion, nvmlSystemGetDriverVersion);

@@ -11,7 +11,7 @@ import pytest
 from support import GPUWARD, PCI, PROJECT, check, check_text, dmesg, recovery, run, xid
 
 
-@pytest.mark.parametrize("command", [[], ["check"], ["explain"], ["bundle"]])
+@pytest.mark.parametrize("command", [[], ["check"], ["explain"], ["bundle"], ["agent"], ["agent", "pause"], ["top"], ["history"], ["node", "accept"]])
 def test_help_has_examples(command):
     done = run(*command, "--help")
     assert done.returncode == 0 and "Examples:\n  gpuward " in done.out

@@ -105,10 +105,7 @@ int enter(unsigned gpu, std::string_view call) {
     if (!error) error = find(gpu, "errors/*");
     if (!error) return 0;
     if (const double* status = std::get_if<double>(&*error)) return static_cast<int>(*status);
-    if (std::get<std::string>(*error) == "crash") {
-      static_cast<void>(std::signal(SIGSEGV, SIG_DFL));
-      static_cast<void>(std::raise(SIGSEGV));
-    }
+    if (std::get<std::string>(*error) == "crash") static_cast<void>(std::raise(SIGSEGV));
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }

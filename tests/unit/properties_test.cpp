@@ -6,7 +6,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "codec/snapshot_codec.h"
+#include "codec/wire.h"
 #include "config/config.h"
+#include "formats/counters_file.h"
 #include "formats/log_skimmer.h"
 #include "property.h"
 #include "rules/judge.h"
@@ -131,6 +133,22 @@ TEST(Property, ASnapshotSurvivesItsEncoding) {
     const auto decoded = decode_snapshot(text);
     RC_ASSERT(decoded && decoded->gpus.at(0).name == gpu.name && encode_snapshot(*decoded) == text);
     static_cast<void>(decode_snapshot(damaged(text)));
+
+    const std::string line = wire::encode(*decoded);
+    RC_ASSERT(!contains(line, "\n") && !wire::decode<Snapshot>(line.substr(0, below(line.size()))));
+    RC_ASSERT(encode_snapshot(wire::decode<Snapshot>(line).value()) == replace_all(text, "\\n", " ") ||
+              contains(*gpu.name, "\\"));
+  });
+}
+
+TEST(Property, ADamagedCountersFileGivesOnlyNamesThatAreSafeOnAPage) {
+  expect_property([] {
+    const auto choices = parse_counters_file(
+        damaged("# Clocks\nDCGM_FI_DEV_SM_CLOCK, gauge, SM clock.\nDCGM_FI_DRIVER_VERSION, label, Driver\n"), "f");
+    RC_ASSERT(choices || choices.error().message.starts_with("f:"));
+    for (const MetricChoice& choice : choices.value_or(std::vector<MetricChoice>{})) {
+      RC_ASSERT(std::ranges::all_of(choice.name, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; }));
+    }
   });
 }
 

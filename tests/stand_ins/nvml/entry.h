@@ -56,6 +56,7 @@ inline Status give_text(const std::string& text, char* buffer, std::size_t size)
 
 void fill_pci_info(unsigned bus, PciInfo* info);
 std::string driver_version();
+double seconds_running();  // for counters that grow by themselves
 
 // The state of a link as field 165 gives it, or nothing if the GPU has no such link.
 std::optional<unsigned> link_state(unsigned gpu, unsigned link);

@@ -35,6 +35,19 @@ Reading field_value(unsigned gpu, const FieldValue& field) {
       return find_number(gpu, "pages_retired_corrected");
     case 30:
       return find_number(gpu, "pages_retired_uncorrected");
+    case 38:
+    case 45:
+      return 0;
+    case 74:
+    case 75:
+    case 76:
+    case 77:
+    case 78:
+    case 79:
+      return number(gpu, field.id == 74 ? "power_violation_s" : "other_violation_s") * 1e9;
+    case 138:
+    case 139:
+      return number(gpu, "nvlink_mib_per_s") * 1024 * seconds_running();
     case 82:
       return number(gpu, "memory_temperature", 40);
     case 91:

@@ -28,6 +28,7 @@ Status give_memory(Device device, auto* memory) {
       give(gpu, is_mig ? mig_key(device, "memory_mib") : "memory_mib", is_mig ? 8 : 64, &memory->total, 1 << 20);
   give(gpu, is_mig ? mig_key(device, "memory_used_mib") : "memory_used_mib", 0, &memory->used, 1 << 20);
   memory->free = memory->total - memory->used;
+  if constexpr (requires { memory->reserved; }) memory->reserved = 0;
   return status;
 }
 

@@ -1,0 +1,216 @@
+# For Zabbix 6.0. One HTTP item reads the agent's page and all the rest depend on it, so the node needs no Zabbix agent.
+zabbix_export:
+  version: '6.0'
+  groups:
+    - uuid: 7df96b18c230490a9a0a9e2307226338
+      name: Templates
+  templates:
+    - uuid: 502c176ccafc4787abb8eb341c1676af
+      template: gpuward
+      name: GPU node by gpuward
+      groups:
+        - name: Templates
+      macros:
+        - macro: '{$GPUWARD.SCHEME}'
+          value: http
+        - macro: '{$GPUWARD.PORT}'
+          value: '9400'
+        - macro: '{$GPUWARD.TOKEN}'
+          value: none
+        - macro: '{$GPUWARD.INTERVAL}'
+          value: 30s
+      valuemaps:
+        - uuid: e5af2eaa0930412a9f381e03e140baa3
+          name: Verdict
+          mappings:
+            - value: '0'
+              newvalue: healthy
+            - value: '1'
+              newvalue: warn
+            - value: '2'
+              newvalue: drain
+            - value: '3'
+              newvalue: unknown
+      items:
+        - uuid: 4fe94c768eac4fb1b811a390e66c7fc7
+          name: Metrics
+          key: gpuward.metrics
+          type: HTTP_AGENT
+          url: '{$GPUWARD.SCHEME}://{HOST.CONN}:{$GPUWARD.PORT}/metrics'
+          headers:
+            - name: Authorization
+              value: 'Bearer {$GPUWARD.TOKEN}'
+          delay: '{$GPUWARD.INTERVAL}'
+          history: '0'
+          trends: '0'
+          value_type: TEXT
+        - uuid: 3d745239b76045c18b530aed01fbf4bd
+          name: 'Verdict'
+          key: 'gpuward.verdict'
+          type: DEPENDENT
+          delay: '0'
+          value_type: UNSIGNED
+          valuemap:
+            name: Verdict
+          master_item:
+            key: gpuward.metrics
+          preprocessing:
+            - type: PROMETHEUS_PATTERN
+              parameters: ['gpuward_node_verdict', value, '']
+              error_handler: DISCARD_VALUE
+          triggers:
+            - uuid: 65c056c6cad74c22a42746ad25782779
+              name: 'The GPU node must be drained'
+              priority: HIGH
+              expression: 'last(/gpuward/gpuward.verdict)=2'
+              description: 'Run gpuward check on the node for the cause and the fix.'
+            - uuid: 4e0cdb26152b472992c164bd7c46bb9a
+              name: 'The GPU node has a warning'
+              priority: WARNING
+              expression: 'last(/gpuward/gpuward.verdict)=1'
+              description: 'Run gpuward check on the node.'
+            - uuid: 04a8e48f229b4aa6b2dba758cfcab7fa
+              name: 'The health of the GPU node is unknown'
+              priority: AVERAGE
+              expression: 'count(/gpuward/gpuward.verdict,5m,"ne","3")=0 and last(/gpuward/gpuward.verdict)=3'
+              description: 'The driver gives no answer, or the agent is paused.'
+            - uuid: e5c5b7b03fa14913a7ab30350c66f398
+              name: 'The gpuward agent does not answer'
+              priority: AVERAGE
+              expression: 'nodata(/gpuward/gpuward.verdict,5m)=1'
+              description: 'Check systemctl status gpuward.'
+        - uuid: 2dbff2dbbde046a8b02ccc997e6f51c0
+          name: 'GPUs that answer'
+          key: 'gpuward.gpus'
+          type: DEPENDENT
+          delay: '0'
+          value_type: UNSIGNED
+          master_item:
+            key: gpuward.metrics
+          preprocessing:
+            - type: PROMETHEUS_PATTERN
+              parameters: ['gpuward_gpus', value, '']
+              error_handler: DISCARD_VALUE
+      discovery_rules:
+        - uuid: 6aa3a7712a5947e2ae3ea67d5a96aae2
+          name: GPUs
+          key: gpuward.discovery
+          type: DEPENDENT
+          delay: '0'
+          lifetime: 7d
+          master_item:
+            key: gpuward.metrics
+          preprocessing:
+            - type: PROMETHEUS_TO_JSON
+              parameters: ['gpuward_gpu_verdict{uuid=~"GPU-.+"}']
+          lld_macro_paths:
+            - lld_macro: '{#UUID}'
+              path: $.labels.uuid
+            - lld_macro: '{#PCI}'
+              path: $.labels.pci
+          item_prototypes:
+            - uuid: a1df8da0f2594764b62e95040f835f03
+              name: 'GPU {#PCI}: verdict'
+              key: 'gpuward.gpu.verdict[{#UUID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: UNSIGNED
+              valuemap:
+                name: Verdict
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_gpu_verdict{uuid="{#UUID}"}', value, '']
+                  error_handler: CUSTOM_VALUE
+                  error_handler_params: '3'
+              trigger_prototypes:
+                - uuid: 5f6309cdca264b139c45913cc4655024
+                  name: 'GPU {#PCI} is bad'
+                  priority: HIGH
+                  expression: 'last(/gpuward/gpuward.gpu.verdict[{#UUID}])=2'
+                  description: 'Run gpuward check on the node for the cause and the fix.'
+            - uuid: d7eaf95ec7d242198339fb1aec53239d
+              name: 'GPU {#PCI}: present'
+              key: 'gpuward.gpu.present[{#UUID}]'
+              description: '1 present, 0 gone, 2 not known or no longer expected.'
+              type: DEPENDENT
+              delay: '0'
+              value_type: UNSIGNED
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_gpu_present{uuid="{#UUID}"}', value, '']
+                  error_handler: CUSTOM_VALUE
+                  error_handler_params: '2'
+              trigger_prototypes:
+                - uuid: 54206261d59e4acf9852d1908ad8ecef
+                  name: 'GPU {#PCI} has vanished'
+                  priority: HIGH
+                  expression: 'last(/gpuward/gpuward.gpu.present[{#UUID}])=0'
+                  description: 'If it was taken out on purpose, run gpuward node accept.'
+            - uuid: 7d5ff576976b40608d688a3ef2546300
+              name: 'GPU {#PCI}: temperature'
+              key: 'gpuward.gpu.temperature[{#UUID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'C'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['DCGM_FI_DEV_GPU_TEMP{UUID="{#UUID}"}', function, max]
+                  error_handler: DISCARD_VALUE
+            - uuid: 64cfbf669df54bd09e884084d2b9bacb
+              name: 'GPU {#PCI}: utilisation'
+              key: 'gpuward.gpu.utilisation[{#UUID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: '%'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['DCGM_FI_DEV_GPU_UTIL{UUID="{#UUID}"}', function, max]
+                  error_handler: DISCARD_VALUE
+            - uuid: 96029dc0214d447291c75a93a7a49196
+              name: 'GPU {#PCI}: memory in use'
+              key: 'gpuward.gpu.memory[{#UUID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: '!MiB'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['DCGM_FI_DEV_FB_USED{UUID="{#UUID}"}', function, sum]
+                  error_handler: DISCARD_VALUE
+            - uuid: 8af51dd1c49240e2aa7331e7e07c3f48
+              name: 'GPU {#PCI}: power'
+              key: 'gpuward.gpu.power[{#UUID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'W'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['DCGM_FI_DEV_POWER_USAGE{UUID="{#UUID}"}', function, max]
+                  error_handler: DISCARD_VALUE
+            - uuid: bc92b823474e431990e3c27948dfe215
+              name: 'GPU {#PCI}: corrected ECC errors'
+              key: 'gpuward.gpu.ecc[{#UUID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['DCGM_FI_DEV_ECC_SBE_VOL_TOTAL{UUID="{#UUID}"}', function, max]
+                  error_handler: DISCARD_VALUE

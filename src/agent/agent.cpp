@@ -1,0 +1,227 @@
+#include "agent/agent.h"
+
+#include <algorithm>
+
+#include "agent/journal.h"
+#include "base/text.h"
+#include "sources/live_node.h"
+#include "views/agent_views.h"
+
+namespace gpuward {
+namespace {
+
+constexpr Seconds kSaveInterval{300};
+constexpr Seconds kSaveRetry{5};
+
+}  // namespace
+
+Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
+    : root_(std::move(root)),
+      settings_(std::move(settings)),
+      boot_id_(read_attribute(root_ + "/proc/sys/kernel/random/boot_id")),
+      store_(settings_.config.agent.state_dir),
+      sampler_(loop, {[this] {
+                        has_sampled_ = true;
+                        judge_soon();
+                      },
+                      [this](const PciAddress& device, std::int64_t xid) { log_.note_xid(device, xid, uptime()); }}),
+      host_(loop, root_,
+            [this] {
+              uptime_at_probe_ = read_uptime(root_);
+              probed_at_ = steady_seconds();
+              if (on_ready_) judge_soon();
+            }),
+      site_(loop, root_, [this] { judge_soon(); }),
+      log_(loop, root_,
+           {[this](std::string_view line) { site_.match(line); },
+            [this](std::string_view line) { store_.add_log_line(line); },
+            [this](const Signature& latest) { on_log_events(latest); }}),
+      notifier_(loop, [this] { save(); }),
+      judge_timer_(loop, [this] { judge(); }),
+      save_timer_(loop, [this] { save(); }),
+      sync_timer_(loop, [this] { store_.sync(); }),
+      resume_timer_(loop,
+                    [this] {
+                      if (pause_has_an_end_) resume();
+                    }),
+      status_{.version = GPUWARD_VERSION, .root = root_, .started_at = unix_time_now()} {}
+
+void Agent::start(std::function<void()> on_ready) {
+  on_ready_ = std::move(on_ready);
+  host_name_ = read_host_name(root_);
+  site_.configure(settings_.config.agent.site_checks, host_name_);
+  log_.start(settings_.config.timeout);
+  apply_settings();
+  recall();
+  // Long enough for a healthy driver to start, and short enough that a hung one keeps no client waiting.
+  judge_timer_.start(std::min(settings_.config.timeout, Seconds(2)));
+}
+
+void Agent::apply_settings() {
+  const Config& config = settings_.config;
+  host_name_ = read_host_name(root_);
+  sampler_.configure(config.agent.interval, config.timeout);
+  host_.configure(config.agent.host_interval, config.timeout);
+  site_.configure(config.agent.site_checks, host_name_);
+  notifier_.configure(config.agent.notify);
+  status_.freshness_s = std::max(3 * config.agent.interval.count(), 2.0);
+  status_.unsupported_fields = settings_.dcgm.unsupported();
+  if (!status_.unsupported_fields.empty())
+    journal("cannot supply these fields of the counters file: {}", join(status_.unsupported_fields, ", "));
+}
+
+void Agent::reload(Result<AgentSettings> settings) {
+  status_.config_is_current = settings.has_value();
+  if (!settings) return journal("keeping the old configuration: {}", settings.error().message);
+  AgentConfig& agent = settings->config.agent;
+  const AgentConfig& old = settings_.config.agent;
+  if (agent.listen != old.listen || agent.state_dir != old.state_dir)
+    journal("listen and state_dir change only at a restart");
+  agent.listen = old.listen;
+  agent.state_dir = old.state_dir;
+  settings_ = std::move(*settings);
+  apply_settings();
+  judge_soon();
+  journal("reloaded the configuration");
+}
+
+void Agent::recall() {
+  auto stored = store_.load();
+  if (!stored) return;
+  if (boot_id_ && stored->memory.boot_id == boot_id_) {
+    log_.recall(stored->log_lines);
+    for (const std::string& line : stored->log_lines) store_.add_log_line(line);
+  }
+  notifier_.take_over(std::move(stored->notices));
+  // A database that comes into reach late knows more than the agent has learned without it, unless it is new.
+  if (!stored->memory.gpus.empty() || !stored->memory.incidents.empty()) monitor_ = Monitor(std::move(stored->memory));
+}
+
+void Agent::on_log_events(const Signature& latest) {
+  // The process that holds the driver has the old libraries, so only a new one can show whether the node's work.
+  if (!on_ready_ && (latest.kind == EventKind::api_mismatch || latest.kind == EventKind::init_failed))
+    sampler_.restart_soon();
+  judge_soon();
+}
+
+void Agent::judge_soon() {
+  if (on_ready_ && !(has_sampled_ && host_.has_probed())) return;
+  judge_timer_.start_by(Seconds(std::max(may_judge_at_ - steady_seconds(), 0.0)));
+}
+
+Decimal Agent::uptime() const {
+  return uptime_at_probe_ ? Decimal(*uptime_at_probe_ + steady_seconds() - probed_at_) : std::nullopt;
+}
+
+Observation Agent::observe() {
+  Observation observation{
+      .node = sampler_.latest(), .boot_id = boot_id_, .steady_s = steady_seconds(), .date = unix_time_now()};
+  Snapshot& node = observation.node;
+  status_.library_version = node.library_version;
+  status_.driver_answers =
+      node.driver_access && node.driver_access->outcome == DriverAccess::Outcome::answered &&
+      std::ranges::any_of(node.gpus, [](const Gpu& gpu) { return !gpu.trouble || gpu.trouble > GpuTrouble::hung; });
+  node.host = host_name_;
+  node.uptime = uptime();
+  // A GPU cannot be reset while the agent holds it, so only a driver opened after a fault can show that it is cured.
+  node.readings_follow_log = sampler_.driver_opened_at() >= log_.last_event_at();
+  host_.add_to(node);
+  log_.add_to(node);
+  site_.add_to(observation);
+  if (storage_problem_) node.unchecked.push_back({"history", *storage_problem_});
+  return observation;
+}
+
+void Agent::judge() {
+  // A log with thousands of different events takes a while to judge, and must not take the whole core.
+  constexpr double kRestFactor = 4;
+  const double started = steady_seconds();
+  const Config& config = settings_.config;
+  const Policy policy = config.policy_for(host_name_, unix_time_now());
+  Outcome outcome = monitor_.observe(observe(), policy, config.agent.thresholds);
+  may_judge_at_ = steady_seconds() + kRestFactor * (steady_seconds() - started);
+
+  record(outcome);
+  if (outcome.report.verdict != status_.report.verdict || on_ready_)
+    tell_systemd(fmt::format("STATUS={}", name_of(outcome.report.verdict)));
+  status_.report = std::move(outcome.report);
+  status_.codes = std::move(outcome.codes);
+  status_.expected_gpus = policy.gpus.value_or(std::ranges::count_if(monitor_.memory().gpus, &KnownGpu::expected));
+  // With no rounds coming, time still passes for the rules.
+  judge_timer_.start(std::min(config.agent.interval * 1.5 + Seconds(0.1), Seconds(5)));
+  if (on_ready_) std::exchange(on_ready_, nullptr)();
+}
+
+// Before anyone can see the new verdict, so that nothing is reported and then lost.
+void Agent::record(const Outcome& outcome) {
+  for (const Change& change : outcome.changes) {
+    journal("{}", describe_change(change));
+    notifier_.announce(change, outcome.report);
+    if (change.kind == Change::Kind::cleared) store_.add_cleared(change.incident);
+  }
+  if (!outcome.changes.empty()) host_.probe_soon();
+  if (outcome.memory_changed || on_ready_ || (store_.has_new_log_lines() && !storage_problem_)) save();
+}
+
+void Agent::save() {
+  recall();
+  store_.save(monitor_.memory(), notifier_.waiting());
+  if (const Text news = store_.take_news()) journal("{}", *news);
+  if (store_.problem() != storage_problem_)
+    journal("{}", store_.problem() ? "cannot keep the history, and go on without: " + *store_.problem()
+                                   : "the history is being kept again");
+  storage_problem_ = store_.problem();
+  save_timer_.start(storage_problem_ ? kSaveRetry : kSaveInterval);
+  sync_timer_.start_by(Seconds(0.5));
+}
+
+void Agent::stop() {
+  sampler_.pause();
+  if (!on_ready_) save();
+}
+
+bool Agent::pause(std::optional<Seconds> length) {
+  if (!sampler_.is_paused()) journal("paused: letting go of the driver");
+  const bool released = sampler_.pause();
+  pause_has_an_end_ = length.has_value();
+  if (length) resume_timer_.start(*length);
+  judge();
+  return released;
+}
+
+void Agent::resume() {
+  if (sampler_.is_paused()) journal("resumed");
+  sampler_.resume();
+  host_.probe_soon();
+  judge();
+}
+
+void Agent::accept_baseline() {
+  journal("taking the node as it is now for its baseline");
+  monitor_.accept_baseline(unix_time_now());
+  judge();
+}
+
+bool Agent::accept_repair(const std::string& uuid) {
+  if (!monitor_.accept_repair(uuid)) return false;
+  journal("taking {} as repaired", uuid);
+  judge();
+  return true;
+}
+
+const AgentStatus& Agent::status() {
+  status_.sample_ages.clear();
+  for (const Gpu& gpu : status_.report.gpus) status_.sample_ages.push_back(sampler_.age_of(gpu));
+  status_.newest_sample_age = sampler_.newest_sample_age();
+  status_.uptime = uptime();
+  status_.now = unix_time_now();
+  status_.site_checks = site_.states(status_.uptime);
+  status_.paused = sampler_.is_paused();
+  status_.storage_works = !storage_problem_;
+  status_.samples = sampler_.samples();
+  status_.driver_restarts = sampler_.restarts();
+  status_.notifications_waiting = notifier_.waiting().size();
+  return status_;
+}
+
+}  // namespace gpuward

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "agent/agent_settings.h"
+#include "agent/host_watcher.h"
+#include "agent/log_watcher.h"
+#include "agent/notifier.h"
+#include "agent/sampler.h"
+#include "agent/site_checks.h"
+#include "monitor/monitor.h"
+#include "store/history_store.h"
+
+namespace gpuward {
+
+// Wires the sources to the monitor, and the monitor to the store and the notifier.
+class Agent {
+ public:
+  Agent(EventLoop& loop, std::string root, AgentSettings settings);
+
+  // `on_ready` is called after the first verdict: when every source has answered, or soon in any case.
+  void start(std::function<void()> on_ready);
+  void reload(Result<AgentSettings> settings);
+  void stop();
+
+  bool pause(std::optional<Seconds> length);  // true once the driver is released
+  void resume();
+  void accept_baseline();
+  bool accept_repair(const std::string& uuid);
+
+  [[nodiscard]] const AgentStatus& status();
+  [[nodiscard]] const AgentSettings& settings() const { return settings_; }
+
+ private:
+  void apply_settings();
+  void recall();
+  void on_log_events(const Signature& latest);
+  void judge_soon();
+  void judge();
+  Observation observe();
+  void record(const Outcome& outcome);
+  void save();
+  [[nodiscard]] Decimal uptime() const;
+
+  std::string root_;
+  AgentSettings settings_;
+  Text host_name_;
+  Text boot_id_;
+  Decimal uptime_at_probe_;
+  double probed_at_ = 0;
+
+  HistoryStore store_;
+  Monitor monitor_{{}};
+  Sampler sampler_;
+  HostWatcher host_;
+  SiteChecks site_;
+  LogWatcher log_;
+  Notifier notifier_;
+
+  Timer judge_timer_;
+  Timer save_timer_;
+  Timer sync_timer_;
+  Timer resume_timer_;
+  std::function<void()> on_ready_;
+  AgentStatus status_;
+  Text storage_problem_;
+  double may_judge_at_ = 0;
+  bool has_sampled_ = false;
+  bool pause_has_an_end_ = false;
+};
+
+}  // namespace gpuward

@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <memory>
+
+#include "cli/console.h"
+#include "cli/settings.h"
+#include "store/history_store.h"
+#include "views/agent_views.h"
+
+namespace gpuward {
+namespace {
+
+struct HistoryOptions {
+  std::string gpu;
+  std::string since;
+};
+
+// An address means the GPU that was last there.
+Result<void> keep_only(const std::string& gpu, NodeMemory& history) {
+  const auto address = parse_pci_address(gpu);
+  std::erase_if(history.gpus,
+                [&](const KnownGpu& known) { return address ? known.pci != address : !known.uuid.starts_with(gpu); });
+  if (history.gpus.empty() || (!address && history.gpus.size() > 1))
+    return fail("'{}' is not the UUID or PCI address of one GPU that the agent has seen", gpu);
+  history.gpus = {*std::ranges::max_element(history.gpus, {}, &KnownGpu::last_seen)};
+  std::erase_if(history.incidents,
+                [&](const Incident& incident) { return incident.finding.uuid != history.gpus[0].uuid; });
+  return {};
+}
+
+int run_history(const HistoryOptions& options, const CommonOptions& common) {
+  const auto config = load_config(common);
+  if (!config) return usage_error(config.error().message);
+  const auto span = parse_duration(options.since);
+  if (!options.since.empty() && !span) return usage_error("--since must be a time such as 7d");
+  auto history = read_history(state_dir_of(common, *config));
+  if (!history) {
+    print_error(history.error().message);
+    return kExitUnknown;
+  }
+  if (const auto kept = options.gpu.empty() ? Result<void>() : keep_only(options.gpu, *history); !kept)
+    return usage_error(kept.error().message);
+  if (span) {
+    const auto from = unix_time_now() - static_cast<std::int64_t>(span->count());
+    std::erase_if(history->incidents,
+                  [&](const Incident& incident) { return incident.cleared_at && incident.cleared_at < from; });
+    for (KnownGpu& gpu : history->gpus) {
+      std::erase_if(gpu.days, [&](const GpuDay& day) {
+        return day.started_at + static_cast<std::int64_t>(kSecondsPerDay) < from;
+      });
+    }
+  }
+  return print_result(
+      common.json ? render_history_json(*history) : render_history_text(*history, !options.gpu.empty(), stdout_style()),
+      0);
+}
+
+}  // namespace
+
+Command history_command() {
+  const auto options = std::make_shared<HistoryOptions>();
+  return {
+      .name = "history",
+      .summary = "Show this node's incidents and baseline, or one GPU's days",
+      .examples = "  gpuward history --since 7d\n  gpuward history 0000:3b:00.0",
+      .options = {{"GPU", &options->gpu, "A UUID, the start of one, or a PCI address"},
+                  {"--since", &options->since, "Leave out what ended longer ago than this", "TIME"}},
+      .run = [options](const CommonOptions& common) { return run_history(*options, common); },
+  };
+}
+
+}  // namespace gpuward

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/result.h"
+#include "codec/field_traits.h"
+#include "codec/snapshot_fields.h"
+#include "codec/status_fields.h"
+
+// JSON for any type that has a for_each_field. Heavy, and so for this folder's own sources only.
+
+namespace gpuward::json_fields {
+
+using Json = nlohmann::ordered_json;
+
+// Leaves room to add readings together without overflow.
+constexpr double kLargestNumber = 1e18;
+constexpr std::size_t kLongestList = 4096;
+constexpr int kDeepest = 16;
+
+template <class T>
+Json encode(const T& value) {
+  if constexpr (kIsOptional<T>) {
+    return value ? encode(*value) : Json();
+  } else if constexpr (kIsVector<T>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(encode(item));
+    return list;
+  } else if constexpr (kIsMap<T>) {
+    return value;
+  } else if constexpr (NamedEnum<T>) {
+    return name_of(value);
+  } else if constexpr (std::is_same_v<T, PciAddress>) {
+    return value.text();
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+    return value;
+  } else {
+    Json object = Json::object();
+    for_each_field(Of<T>{}, [&](const char* name, auto member) {
+      if (Json field = encode(value.*member); !field.is_null()) object[name] = std::move(field);
+    });
+    return object;
+  }
+}
+
+template <class T>
+std::optional<T> decode_scalar(const Json& json) {
+  if constexpr (std::is_same_v<T, bool>) {
+    if (json.is_boolean()) return json.get<bool>();
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    const bool fits = std::is_integral_v<T> ? json.is_number_integer() : json.is_number();
+    if (fits && std::abs(json.get<double>()) <= kLargestNumber) return json.get<T>();
+  } else if (const auto* text = json.get_ptr<const std::string*>()) {
+    if constexpr (NamedEnum<T>) {
+      return enum_named<T>(*text);
+    } else if constexpr (std::is_same_v<T, PciAddress>) {
+      return parse_pci_address(*text);
+    } else {
+      return *text;
+    }
+  }
+  return std::nullopt;
+}
+
+// The path of the first value that does not fit, such as ".gpus[2].pci"; nothing on success.
+using Misfit = std::optional<std::string>;
+
+template <class T>
+Misfit decode(const Json& json, T& value) {
+  if constexpr (kIsOptional<T>) {
+    return json.is_null() ? Misfit() : decode(json, value.emplace());
+  } else if constexpr (kIsVector<T>) {
+    if (!json.is_array() || json.size() > kLongestList) return "";
+    for (const Json& item : json) {
+      if (const Misfit at = decode(item, value.emplace_back())) return fmt::format("[{}]{}", value.size() - 1, *at);
+    }
+    return std::nullopt;
+  } else if constexpr (kIsMap<T>) {
+    if (!json.is_object()) return "";
+    for (const auto& item : json.items()) {
+      if (const Misfit at = decode(item.value(), value[item.key()])) return '.' + item.key() + *at;
+    }
+    return std::nullopt;
+  } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, PciAddress>) {
+    auto scalar = decode_scalar<T>(json);
+    if (!scalar) return "";
+    value = std::move(*scalar);
+    return std::nullopt;
+  } else {
+    if (!json.is_object()) return "";
+    Misfit misfit;
+    for_each_field(Of<T>{}, [&](const char* name, auto member) {
+      const auto field = json.find(name);
+      if (misfit || field == json.end()) return;
+      if (const Misfit at = decode(*field, value.*member)) misfit = fmt::format(".{}{}", name, *at);
+    });
+    return misfit;
+  }
+}
+
+// Fails on text that is not JSON, or that would cost more than linear time to hold. `what` names it in the error.
+Result<Json> parse_within_limits(std::string_view text, std::string_view what);
+
+template <class T>
+Result<T> decode_text(std::string_view text, std::string_view what) {
+  const auto json = parse_within_limits(text, what);
+  if (!json) return fail(json.error());
+  T value;
+  if (const Misfit at = decode(*json, value)) return fail("{} has a bad value at {}", what, *at);
+  return value;
+}
+
+inline std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+}  // namespace gpuward::json_fields

@@ -1,0 +1,48 @@
+#include "codec/status_codec.h"
+
+#include <algorithm>
+
+#include "codec/json_fields.h"
+
+namespace gpuward {
+namespace {
+
+bool is_consistent(const AgentStatus& status) {
+  const NodeReport& report = status.report;
+  const auto is_listed = [&](GpuRef gpu) { return gpu < report.gpus.size(); };
+  const auto names_listed_gpus = [&](const Finding& finding) {
+    return (!finding.gpu || is_listed(*finding.gpu)) && std::ranges::all_of(finding.also_affects, is_listed);
+  };
+  return report.gpu_verdicts.size() == report.gpus.size() && status.sample_ages.size() == report.gpus.size() &&
+         std::ranges::all_of(report.findings, names_listed_gpus) &&
+         std::ranges::all_of(report.silenced, names_listed_gpus);
+}
+
+}  // namespace
+
+template <class T>
+std::string to_json(const T& value) {
+  return json_fields::one_line(json_fields::encode(value));
+}
+
+template <class T>
+Result<T> from_json(std::string_view text) {
+  auto value = json_fields::decode_text<T>(text, "the record");
+  if constexpr (std::is_same_v<T, AgentStatus>) {
+    if (value && !is_consistent(*value)) return fail("the record names GPUs that it does not list");
+  }
+  return value;
+}
+
+template std::string to_json(const AgentStatus&);
+template std::string to_json(const NodeMemory&);
+template std::string to_json(const KnownGpu&);
+template std::string to_json(const GpuDay&);
+template std::string to_json(const Finding&);
+template Result<AgentStatus> from_json(std::string_view);
+template Result<NodeMemory> from_json(std::string_view);
+template Result<KnownGpu> from_json(std::string_view);
+template Result<GpuDay> from_json(std::string_view);
+template Result<Finding> from_json(std::string_view);
+
+}  // namespace gpuward

@@ -1,0 +1,25 @@
+#include "config/hosts.h"
+
+#include <algorithm>
+
+#include "base/host_pattern.h"
+#include "config/section.h"
+
+namespace gpuward {
+
+Hosts read_hosts(Section& section) {
+  Hosts hosts{section.texts("hosts")};
+  for (const std::string& pattern : hosts.patterns) {
+    if (const auto valid = check_host_pattern(pattern); !valid)
+      section.refuse("hosts", fmt::format("hosts: '{}': {}", pattern, valid.error().message));
+  }
+  return hosts;
+}
+
+bool Hosts::include(const Text& host) const {
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
+           return host_matches(pattern, host.value_or(""));
+         });
+}
+
+}  // namespace gpuward

@@ -1,0 +1,96 @@
+#include "store/sqlite.h"
+
+#include <sqlite3.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace gpuward {
+namespace {
+
+// A reader of a database in WAL mode must be able to create the log, unless it is told that nobody is writing.
+std::string address_of(const std::string& path, Database::Access access) {
+  std::string escaped = replace_all(replace_all(replace_all(path, "%", "%25"), "?", "%3f"), "#", "%23");
+  const bool is_at_rest = access == Database::Access::read && !path_exists(path + "-wal");
+  return fmt::format("file:{}{}{}", path.starts_with('/') ? "//" : "", escaped, is_at_rest ? "?immutable=1" : "");
+}
+
+}  // namespace
+
+Number Database::Row::number(int column) const {
+  return sqlite3_column_type(statement_, column) == SQLITE_NULL ? Number() : sqlite3_column_int64(statement_, column);
+}
+
+Text Database::Row::text(int column) const {
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
+  return bytes == nullptr ? Text() : std::string(bytes, sqlite3_column_bytes(statement_, column));
+}
+
+Database::Database(const std::string& path, Access access) : connection_(nullptr, sqlite3_close) {
+  constexpr int kBusyMs = 200;
+  sqlite3* connection = nullptr;
+  const int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  const int status = sqlite3_open_v2(address_of(path, access).c_str(), &connection, flags | SQLITE_OPEN_URI, nullptr);
+  connection_.reset(connection);
+  check(status);
+  sqlite3_busy_timeout(connection, kBusyMs);
+  if (access == Access::write_alone) run("PRAGMA locking_mode = EXCLUSIVE");
+}
+
+void Database::check(int status) {
+  if (error_ || status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
+  error_ = Error{connection_ ? sqlite3_errmsg(connection_.get()) : sqlite3_errstr(status)};
+  // The statements are constants, so one that does not compile has met tables that are not gpuward's.
+  damaged_ = status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR;
+}
+
+void Database::fail_as_damaged(std::string why) {
+  if (error_) return;
+  error_ = Error{std::move(why)};
+  damaged_ = true;
+}
+
+void Database::run(std::string_view sql, std::initializer_list<Value> values,
+                   const std::function<void(const Row&)>& on_row) {
+  while (!error_ && !trim(sql).empty()) {
+    sqlite3_stmt* prepared = nullptr;
+    const char* rest = nullptr;
+    check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, &rest));
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared, sqlite3_finalize);
+    if (!statement) return;
+    sql.remove_prefix(rest - sql.data());
+
+    int position = 0;
+    for (const Value& value : values) {
+      ++position;
+      if (const auto* number = std::get_if<Number>(&value); number != nullptr && *number) {
+        check(sqlite3_bind_int64(prepared, position, **number));
+      } else if (const auto* text = std::get_if<Text>(&value); text != nullptr && *text) {
+        check(sqlite3_bind_text64(prepared, position, (*text)->data(), (*text)->size(), SQLITE_STATIC, SQLITE_UTF8));
+      }
+    }
+    int status = SQLITE_ROW;
+    while (!error_ && (status = sqlite3_step(prepared)) == SQLITE_ROW) {
+      if (on_row) on_row(Row(prepared));
+    }
+    check(status);
+  }
+}
+
+std::int64_t Database::version() {
+  std::int64_t version = 0;
+  run("PRAGMA user_version", {}, [&](const Row& row) { version = row.number(0).value_or(0); });
+  return version;
+}
+
+void Database::migrate(std::span<const std::string_view> steps) {
+  const std::int64_t found = version();
+  if (!error_ && (found < 0 || found > std::ssize(steps))) {
+    error_ = Error{fmt::format("it has schema version {}, and this gpuward knows {}: upgrade it", found, steps.size())};
+  }
+  for (std::int64_t step = found; !error_ && step < std::ssize(steps); ++step) {
+    run(fmt::format("BEGIN IMMEDIATE; {}; PRAGMA user_version = {}; COMMIT", steps[step], step + 1));
+  }
+}
+
+}  // namespace gpuward

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "base/result.h"
+#include "model/gpu.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace gpuward {
+
+// A connection that keeps its first error and does nothing after it, so that a run of statements needs one check.
+class Database {
+ public:
+  using Value = std::variant<Number, Text>;
+
+  class Row {
+   public:
+    explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+    [[nodiscard]] Number number(int column) const;
+    [[nodiscard]] Text text(int column) const;
+
+   private:
+    sqlite3_stmt* statement_;
+  };
+
+  enum class Access { read, write, write_alone };  // write_alone needs no space on the disk to open
+
+  Database(const std::string& path, Access access);
+
+  // Values are always bound, never put into the SQL.
+  void run(std::string_view sql, std::initializer_list<Value> values = {},
+           const std::function<void(const Row&)>& on_row = {});
+
+  // Runs the steps that the database has not had, each with its new version in one transaction.
+  void migrate(std::span<const std::string_view> steps);
+  [[nodiscard]] std::int64_t version();
+
+  // Records damage that SQLite itself cannot see.
+  void fail_as_damaged(std::string why);
+
+  [[nodiscard]] const std::optional<Error>& error() const { return error_; }
+  [[nodiscard]] bool is_damaged() const { return damaged_; }
+
+ private:
+  void check(int status);
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::optional<Error> error_;
+  bool damaged_ = false;
+};
+
+}  // namespace gpuward

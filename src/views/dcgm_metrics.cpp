@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/lists.h"
+#include "base/text.h"
+#include "views/dcgm_fields.h"
+#include "views/metrics.h"
+
+namespace gpuward {
+namespace {
+
+const CodeCount* xid_that_matters(const AgentStatus& status, GpuRef ref) {
+  constexpr double kRecentSeconds = 300;
+  const Gpu& gpu = status.report.gpus[ref];
+  const auto is_its = [&](const CodeCount& count) {
+    return count.code.starts_with("xid:") && count.pci && gpu.pci && count.pci->same_slot(*gpu.pci);
+  };
+  for (const Finding& finding : status.report.findings) {
+    if (finding.gpu != ref || finding.severity == Severity::info) continue;
+    const auto root = std::ranges::find_if(
+        status.codes, [&](const CodeCount& count) { return is_its(count) && count.code == finding.code; });
+    if (root != status.codes.end()) return &*root;
+  }
+  const CodeCount* latest = nullptr;
+  for (const CodeCount& count : status.codes) {
+    const bool is_recent = count.last_uptime && status.uptime && *status.uptime - *count.last_uptime < kRecentSeconds;
+    if (is_its(count) && is_recent && (latest == nullptr || count.last_uptime > latest->last_uptime)) latest = &count;
+  }
+  return latest;
+}
+
+// As dcgm-exporter does by default: a GPU's instances if it has any, else the GPU.
+std::vector<DcgmEntity> entities_of(const AgentStatus& status) {
+  static const Telemetry none;
+  std::vector<DcgmEntity> entities;
+  for (GpuRef ref = 0; ref < status.report.gpus.size(); ++ref) {
+    const Gpu& gpu = status.report.gpus[ref];
+    if (!gpu.index || !gpu.uuid) continue;
+    DcgmEntity entity{status,
+                      gpu,
+                      gpu.telemetry ? *gpu.telemetry : none,
+                      nullptr,
+                      xid_that_matters(status, ref),
+                      status.is_fresh(ref)};
+    std::vector<Number> instances;
+    for (const MigDevice& device : gpu.mig_devices) {
+      if (!device.gpu_instance || holds(instances, device.gpu_instance)) continue;
+      instances.push_back(device.gpu_instance);
+      entity.instance = &device;
+      entities.push_back(entity);
+    }
+    if (instances.empty()) entities.push_back(entity);
+  }
+  return entities;
+}
+
+Labels identity_labels(const DcgmEntity& entity) {
+  const Gpu& gpu = entity.gpu;
+  const std::string index = std::to_string(gpu.index.value_or(0));
+  const PciAddress pci = gpu.pci.value_or(PciAddress{});
+  Labels labels{
+      {"gpu", index},
+      {"UUID", gpu.uuid.value_or("")},
+      {"pci_bus_id",
+       gpu.pci ? fmt::format("{:08X}:{:02X}:{:02X}.{:X}", pci.domain, pci.bus, pci.device, pci.function) : ""},
+      {"device", "nvidia" + index},
+      {"modelName", gpu.name.value_or("")}};
+  if (entity.instance == nullptr) return labels;
+  // "1c.3g.40gb" is a compute instance inside the GPU instance "3g.40gb".
+  const std::string profile = entity.instance->profile.value_or("");
+  return labels.add("GPU_I_PROFILE", after(profile, "c.").value_or(profile))
+      .add("GPU_I_ID", std::to_string(entity.instance->gpu_instance.value_or(0)));
+}
+
+}  // namespace
+
+DcgmMetrics::DcgmMetrics(const std::vector<MetricChoice>& choices, std::vector<std::string> host_labels)
+    : host_labels_(std::move(host_labels)) {
+  const auto choose = [this](MetricChoice choice, const DcgmField* field) {
+    if (field == nullptr || (field->value == nullptr && choice.type != "label"))
+      return unsupported_.push_back(choice.name);
+    (choice.type == "label" ? labels_ : series_).push_back({std::move(choice), field});
+  };
+  for (const MetricChoice& choice : choices) choose(choice, find_dcgm_field(choice.name));
+  for (const DcgmField& field : dcgm_fields()) {
+    if (!choices.empty() || !field.is_default) continue;
+    choose({fmt::format("DCGM_FI_{}", split(field.names, '|')[0]), std::string(field.type), std::string(field.help)},
+           &field);
+  }
+}
+
+void DcgmMetrics::write(const AgentStatus& status, MetricsPage& page) const {
+  const std::vector<DcgmEntity> entities = entities_of(status);
+  std::vector<Labels> labels;
+  for (const DcgmEntity& entity : entities) {
+    Labels& own = labels.emplace_back(identity_labels(entity));
+    for (const std::string& name : host_labels_) own.add(name, status.report.host.value_or(""));
+    for (const auto& [choice, field] : labels_) {
+      const Decimal number = field->value != nullptr ? field->value(entity) : std::nullopt;
+      const Text text = field->text != nullptr ? field->text(entity) : number ? fmt::format("{}", *number) : Text();
+      if (text) own.add(choice.name, *text);
+    }
+  }
+
+  for (const auto& [choice, field] : series_) {
+    page.family(choice.name, choice.type, choice.help);
+    // The Xid comes from the log, and matters most when the GPU has stopped answering.
+    const bool is_xid = field->names.starts_with("DEV_XID");
+    for (std::size_t i = 0; i < entities.size(); ++i) {
+      const DcgmEntity& entity = entities[i];
+      if (!is_xid) {
+        if (entity.is_fresh) page.sample(labels[i], field->value(entity));
+      } else if (entity.is_fresh || entity.xid != nullptr) {
+        const Decimal code = field->value(entity);
+        page.sample(
+            Labels(labels[i])
+                .add("err_code", fmt::format("{}", code.value_or(0)))
+                .add("err_msg", entity.xid != nullptr ? entity.xid->name.value_or("Unknown Error") : "No Error"),
+            code);
+      }
+    }
+  }
+}
+
+}  // namespace gpuward

@@ -1,0 +1,66 @@
+"""The agent and the files under deploy/, against a real Prometheus."""
+
+import json
+import re
+import subprocess
+
+from agents import eventually, parse_metrics
+from rigs import need, prometheus
+from support import GPUWARD, PROJECT, sxid, xid
+
+DEPLOY = PROJECT / "deploy"
+
+
+def start_with_every_family(agent, node):
+    node.scenario({0: {"nvlinks": 0, "mig": [{"profile": "1g.10gb"}] * 3}})
+    node.log(xid(31, gpu=1), xid(13, gpu=1), sxid(11012, "Non-fatal, x"))
+    agent.configure('[[site.disk]]\npath = "/"\nmin_free_percent = 0\n')
+    agent.start()
+    eventually(lambda: agent.values("DCGM_FI_PROF_SM_ACTIVE"))
+
+
+def test_promtool_passes_the_page_and_no_series_is_doubled(agent, node):
+    need("promtool")
+    start_with_every_family(agent, node)
+    page = agent.page()
+    series = [(name, tuple(sorted(labels.items()))) for name, labels, _ in parse_metrics(page)]
+    assert len(series) == len(set(series))
+
+    def lint(text):
+        return subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True, text=True)
+
+    own = lint("".join(line for line in page.splitlines(keepends=True) if "DCGM_" not in line))
+    assert own.returncode == 0, own.stderr
+    whole = lint(page)
+    assert whole.returncode == 3 and all(line.startswith("DCGM_") for line in whole.stderr.splitlines())
+
+    manual = (PROJECT / "docs/metrics.md").read_text()
+    assert [name for name, _ in series if name.removeprefix("DCGM_FI_") not in manual] == []
+
+
+def test_the_alert_rules_pass_their_unit_tests():
+    need("promtool")
+    done = subprocess.run(["promtool", "test", "rules", DEPLOY / "prometheus/alerts_test.yml"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_prometheus_scrapes_it_the_dashboard_has_data_and_a_fault_alerts(agent, node, tmp_path):
+    start_with_every_family(agent, node)
+    dashboard = json.loads((DEPLOY / "grafana/gpuward.json").read_text())
+    queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
+    queries += [re.fullmatch(r"label_values\((.*), \w+\)", menu["query"])[1] for menu in dashboard["templating"]["list"] if menu["type"] == "query"]
+    with prometheus(tmp_path, agent.port, DEPLOY / "prometheus/alerts.yml") as query:
+        eventually(lambda: query("count_over_time(gpuward_node_verdict[1m]) > 3"), seconds=90)
+        for expression in queries:
+            assert query(re.sub(r"\$(instance|gpu)\b", ".*", expression).replace("$__rate_interval", "1m")), expression
+        assert query("ALERTS") == []
+        node.log(xid(79, gpu=2), at=9000)
+        assert eventually(lambda: query('ALERTS{alertname="GpuNodeNeedsDrain", alertstate="firing"}'))[0]["metric"]["code"] == "xid:79"
+
+
+def test_systemd_accepts_the_unit(tmp_path):
+    need("systemd-analyze")
+    unit = tmp_path / "gpuward.service"
+    unit.write_text((DEPLOY / "systemd/gpuward.service").read_text().replace("/usr/local/bin/gpuward", str(GPUWARD)))
+    done = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True)
+    assert done.returncode == 0 and "gpuward.service" not in done.stderr, done.stderr

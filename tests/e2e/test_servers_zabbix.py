@@ -1,0 +1,42 @@
+"""The template under deploy/, against a real Zabbix."""
+
+import shutil
+
+from agents import eventually
+from rigs import zabbix
+from support import PCI, PROJECT, UUID, xid
+
+
+def test_zabbix_discovers_the_gpus_and_raises_problems(agent, node):
+    node.scenario({3: {"temperature": 61}})
+    agent.start()
+    with zabbix() as call:
+        kinds = ("groups", "templates", "items", "discoveryRules", "triggers", "valueMaps")
+        rules = {kind: {"createMissing": True, "updateExisting": True} for kind in kinds}
+        call("configuration.import", format="yaml", source=(PROJECT / "deploy/zabbix/gpuward.yaml").read_text(), rules=rules)
+        (template,) = call("template.get", filter={"host": "gpuward"})
+        hosts = call(
+            "host.create",
+            host="gpu07",
+            groups=[{"groupid": "2"}],
+            templates=[{"templateid": template["templateid"]}],
+            interfaces=[{"type": 1, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "", "port": str(agent.port)}],
+            macros=[{"macro": "{$GPUWARD.PORT}", "value": str(agent.port)}, {"macro": "{$GPUWARD.INTERVAL}", "value": "1s"}],
+        )["hostids"]
+
+        def values():
+            items = call("item.get", hostids=hosts, output=["key_", "lastvalue", "lastclock"])
+            return {item["key_"]: item["lastvalue"] for item in items if item["lastclock"] != "0"}
+
+        def problems():
+            return {problem["name"] for problem in call("problem.get", hostids=hosts)}
+
+        eventually(lambda: len(values()) == 2 + 8 * 7, seconds=120)
+        assert values()[f"gpuward.gpu.temperature[{UUID[3]}]"] == "61" and problems() == set()
+
+        node.log(xid(79, gpu=2))
+        eventually(lambda: problems() == {"The GPU node must be drained", f"GPU {PCI[2]} is bad"}, seconds=60)
+
+        shutil.rmtree(node.root / "sys/bus/pci/devices" / PCI[7])
+        node.scenario(count=7)
+        eventually(lambda: f"GPU {PCI[7]} has vanished" in problems(), seconds=60)
