@@ -33,7 +33,7 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
             }),
       site_(loop, root_, [this] { judge_soon(); }),
       log_(loop, root_,
-           {[this](std::string_view line) { site_.match(line); },
+           {[this](std::string_view line) { return site_.match(line); },
             [this](std::string_view line) { store_.add_log_line(line); },
             [this](const Signature& latest) { on_log_events(latest); }}),
       notifier_(loop, [this] { save(); }),
@@ -105,7 +105,7 @@ void Agent::on_log_events(const Signature& latest) {
 }
 
 void Agent::judge_soon() {
-  if (on_ready_ && !(has_sampled_ && host_.has_probed())) return;
+  if (on_ready_ && !(has_sampled_ && host_.results_from())) return;
   judge_timer_.start_by(Seconds(std::max(may_judge_at_ - steady_seconds(), 0.0)));
 }
 
@@ -118,13 +118,14 @@ Observation Agent::observe() {
       .node = sampler_.latest(), .boot_id = boot_id_, .steady_s = steady_seconds(), .date = unix_time_now()};
   Snapshot& node = observation.node;
   status_.library_version = node.library_version;
-  status_.driver_answers =
-      node.driver_access && node.driver_access->outcome == DriverAccess::Outcome::answered &&
-      std::ranges::any_of(node.gpus, [](const Gpu& gpu) { return !gpu.trouble || gpu.trouble > GpuTrouble::hung; });
+  status_.driver_answers = node.gpu_count == 0 || std::ranges::any_of(node.gpus, [](const Gpu& gpu) {
+                             return !gpu.trouble || gpu.trouble > GpuTrouble::hung;
+                           });
   node.host = host_name_;
   node.uptime = uptime();
   // A GPU cannot be reset while the agent holds it, so only a driver opened after a fault can show that it is cured.
-  node.readings_follow_log = sampler_.driver_opened_at() >= log_.last_event_at();
+  node.readings_follow_log = true;
+  node.faults_since_readings = log_.faults_since(sampler_.driver_opened_at());
   host_.add_to(node);
   log_.add_to(node);
   site_.add_to(observation);
@@ -183,6 +184,7 @@ void Agent::stop() {
 bool Agent::pause(std::optional<Seconds> length) {
   if (!sampler_.is_paused()) journal("paused: letting go of the driver");
   const bool released = sampler_.pause();
+  host_.set_paused(true);
   pause_has_an_end_ = length.has_value();
   if (length) resume_timer_.start(*length);
   judge();
@@ -192,21 +194,33 @@ bool Agent::pause(std::optional<Seconds> length) {
 void Agent::resume() {
   if (sampler_.is_paused()) journal("resumed");
   sampler_.resume();
-  host_.probe_soon();
+  host_.set_paused(false);
   judge();
 }
 
-void Agent::accept_baseline() {
+bool Agent::accept_baseline() {
+  constexpr double kRecountSeconds = 1.2;  // the driver is asked for its count of GPUs each second
+  constexpr double kAbandonedSeconds = 30;
+  const double now = steady_seconds();
+  if (!accept_asked_at_ || now - *accept_asked_at_ > kAbandonedSeconds) accept_asked_at_ = now;
+  const double asked_at = *accept_asked_at_;
+  if (host_.results_from() < asked_at) host_.probe_soon();
+  if (host_.results_from() < asked_at || now - asked_at < kRecountSeconds) return false;
+
+  accept_asked_at_.reset();
   journal("taking the node as it is now for its baseline");
   monitor_.accept_baseline(unix_time_now());
   judge();
+  return true;
 }
 
-bool Agent::accept_repair(const std::string& uuid) {
-  if (!monitor_.accept_repair(uuid)) return false;
-  journal("taking {} as repaired", uuid);
+Result<void> Agent::accept_repair(const std::string& uuid) {
+  if (!monitor_.accept_repair(uuid)) return fail("the agent has never seen a GPU with that UUID");
   judge();
-  return true;
+  if (monitor_.is_condemned(uuid))
+    return fail("the GPU, or the log of this boot, still shows the fault; ask again after the repair and a reboot");
+  journal("taking {} as repaired", uuid);
+  return {};
 }
 
 const AgentStatus& Agent::status() {

@@ -26,8 +26,8 @@ class Agent {
 
   bool pause(std::optional<Seconds> length);  // true once the driver is released
   void resume();
-  void accept_baseline();
-  bool accept_repair(const std::string& uuid);
+  bool accept_baseline();  // false until the node has been read afresh; ask again
+  Result<void> accept_repair(const std::string& uuid);
 
   [[nodiscard]] const AgentStatus& status();
   [[nodiscard]] const AgentSettings& settings() const { return settings_; }
@@ -66,6 +66,7 @@ class Agent {
   AgentStatus status_;
   Text storage_problem_;
   double may_judge_at_ = 0;
+  Decimal accept_asked_at_;
   bool has_sampled_ = false;
   bool pause_has_an_end_ = false;
 };

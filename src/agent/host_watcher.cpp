@@ -19,9 +19,15 @@ void HostWatcher::probe_soon() {
   timer_.start_by(Seconds(std::max(probed_at_ + 1 - steady_seconds(), 0.0)));
 }
 
+void HostWatcher::set_paused(bool paused) {
+  if (std::exchange(paused_, paused) == paused) return;
+  host_ = {};
+  timer_.start(Seconds(0));
+}
+
 void HostWatcher::probe() {
   timer_.start(interval_);
-  if (job_.is_busy()) return;
+  if (job_.is_busy() || paused_) return;
   probed_at_ = steady_seconds();
   const auto work = [this](const LineSink& send) {
     probe_host(root_, deadline_in(timeout_ / 2), [&](const Snapshot& so_far) { send(wire::encode(so_far)); });
@@ -30,13 +36,13 @@ void HostWatcher::probe() {
     const auto host = end.and_then([](const Job::End& ended) { return wire::decode<Snapshot>(ended.last_line); });
     const std::string why = end ? "reading /sys and /proc " + end->how.describe() : end.error().message;
     host_ = host.value_or(Snapshot{.unchecked = {{"pci-bus", why}, {"infiniband", why}}});
-    has_probed_ = true;
+    results_from_ = probed_at_;
     on_probe_();
   });
 }
 
 void HostWatcher::add_to(Snapshot& node) const {
-  merge_node(node, host_, Prefer::existing);
+  if (!paused_) merge_node(node, host_, Prefer::existing);
 }
 
 }  // namespace gpuward

@@ -15,7 +15,11 @@ class HostWatcher {
 
   void configure(Seconds interval, Seconds timeout);
   void probe_soon();
-  [[nodiscard]] bool has_probed() const { return has_probed_; }
+  // The driver's files are among those probed, and nothing they say during an upgrade is of use.
+  void set_paused(bool paused);
+
+  // When the probe began whose results are held.
+  [[nodiscard]] Decimal results_from() const { return results_from_; }
 
   void add_to(Snapshot& node) const;
 
@@ -30,7 +34,8 @@ class HostWatcher {
   Seconds timeout_{0};
   Snapshot host_;
   double probed_at_ = 0;
-  bool has_probed_ = false;
+  Decimal results_from_;
+  bool paused_ = false;
 };
 
 }  // namespace gpuward

@@ -28,7 +28,7 @@ void Job::on_output() {
 }
 
 void Job::on_timer() {
-  const auto ended = child_->try_reap();
+  const auto ended = child_->try_reap(leftovers_ == Leftovers::kill);
   const bool is_late = !ended && time_left(deadline_) == Seconds(0);
   if (ended) {
     child_->read_remaining([this](std::string_view line) { take_line(line); });

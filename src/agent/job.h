@@ -20,7 +20,11 @@ class Job {
   };
   using Done = std::function<void(Result<End>)>;
 
-  explicit Job(EventLoop& loop) : loop_(loop), timer_(loop, [this] { on_timer(); }) {}
+  // What becomes of the processes that a child leaves running when it ends.
+  enum class Leftovers { keep, kill };
+
+  explicit Job(EventLoop& loop, Leftovers leftovers = Leftovers::keep)
+      : loop_(loop), leftovers_(leftovers), timer_(loop, [this] { on_timer(); }) {}
 
   [[nodiscard]] bool is_busy() const { return child_.has_value(); }
 
@@ -33,6 +37,7 @@ class Job {
   void on_timer();
 
   EventLoop& loop_;
+  Leftovers leftovers_;
   std::optional<Child> child_;
   ReadWatch output_;
   Timer timer_;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "rules/assessment.h"
 
 namespace gpuward {
 
@@ -22,13 +23,15 @@ void LogWatcher::take(LiveLog& log, std::string_view origin, std::string_view li
     const std::string_view line = take_line(lines);
     const LogReader::Progress before = log.progress();
     log.feed(origin, line);
-    if (&log == &logged_) handlers_.on_line(line);
+    const bool matters_to_the_site = &log == &logged_ && handlers_.on_line(line);
     const LogReader::Progress& now = log.progress();
     constexpr std::size_t kLongestKept = 1024;
     const bool names_a_gpu = contains(line, "NVRM: GPU at PCI:") || contains(line, "NVRM: The NVIDIA GPU ");
-    if (now.events != before.events || names_a_gpu) handlers_.on_line_worth_keeping(line.substr(0, kLongestKept));
+    if (now.events != before.events || names_a_gpu || matters_to_the_site)
+      handlers_.on_line_worth_keeping(line.substr(0, kLongestKept));
     if (now.lines == before.lines || !now.latest) continue;
-    last_event_at_ = steady_seconds();
+    if (last_fault_at_.size() < kMostGpus && assess(*now.latest).handling.severity == Severity::critical)
+      last_fault_at_[now.latest->device] = steady_seconds();
     handlers_.on_events(*now.latest);
   }
 }
@@ -71,7 +74,18 @@ void LogWatcher::read_new() {
 }
 
 void LogWatcher::recall(const std::vector<std::string>& lines) {
-  for (const std::string& line : lines) recalled_.feed("history", line);
+  for (const std::string& line : lines) {
+    recalled_.feed("history", line);
+    handlers_.on_line(line);
+  }
+}
+
+std::vector<std::optional<PciAddress>> LogWatcher::faults_since(double time) const {
+  std::vector<std::optional<PciAddress>> devices;
+  for (const auto& [device, at] : last_fault_at_) {
+    if (at > time) devices.push_back(device);
+  }
+  return devices;
 }
 
 void LogWatcher::note_xid(const PciAddress& device, std::int64_t code, Decimal uptime) {

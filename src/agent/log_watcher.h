@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace gpuward {
 class LogWatcher {
  public:
   struct Handlers {
-    std::function<void(std::string_view line)> on_line;                // every line, for the site's patterns
+    std::function<bool(std::string_view line)> on_line;  // for the site's patterns; true if the line is worth keeping
     std::function<void(std::string_view line)> on_line_worth_keeping;  // the first of each event
     std::function<void(const Signature& latest)> on_events;
   };
@@ -31,7 +32,8 @@ class LogWatcher {
   void note_xid(const PciAddress& device, std::int64_t code, Decimal uptime);
 
   void add_to(Snapshot& node) const;
-  [[nodiscard]] double last_event_at() const { return last_event_at_; }
+  // Devices with a critical event that was read after this time on the steady clock.
+  [[nodiscard]] std::vector<std::optional<PciAddress>> faults_since(double time) const;
 
  private:
   struct ReportedXid {
@@ -58,7 +60,7 @@ class LogWatcher {
   ReadWatch watch_;
   Timer more_;
   Timer settle_;
-  double last_event_at_ = 0;
+  std::map<std::optional<PciAddress>, double> last_fault_at_;
 };
 
 }  // namespace gpuward

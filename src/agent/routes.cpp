@@ -43,11 +43,11 @@ HttpResponse control(Agent& agent, const HttpRequest& request) {
   } else if (request.path != socket_route::kAccept) {
     return {404, "this agent does not know that request; is it older than this command?"};
   } else if (!request.body.empty()) {
-    if (!agent.accept_repair(request.body)) return {404, "the agent has never seen a GPU with that UUID"};
+    if (const auto accepted = agent.accept_repair(request.body); !accepted) return {409, accepted.error().message};
   } else if (const AgentStatus& status = agent.status(); !status.driver_answers) {
     return {409, "the driver gives no answer, so there is no state of the node to accept"};
-  } else {
-    agent.accept_baseline();
+  } else if (!agent.accept_baseline()) {
+    return {202, "the node has not been read afresh"};
   }
   return {};
 }

@@ -11,7 +11,9 @@ namespace gpuward {
 using Kind = SiteCheck::Kind;
 
 SiteChecks::Entry::Entry(SiteChecks& owner, SiteCheck definition)
-    : check(std::move(definition)), job(owner.loop_), timer(owner.loop_, [&owner, this] { owner.run(*this); }) {}
+    : check(std::move(definition)),
+      job(owner.loop_, Job::Leftovers::kill),
+      timer(owner.loop_, [&owner, this] { owner.run(*this); }) {}
 
 Verdict SiteChecks::Entry::verdict(Decimal uptime) const {
   const bool has_run_out = check.lasts && matched_at && uptime > *matched_at + check.lasts->count();
@@ -56,15 +58,22 @@ void SiteChecks::run(Entry& entry) {
                   });
 }
 
-void SiteChecks::match(std::string_view log_line) {
-  if (!has_patterns_ || log_line.starts_with(' ')) return;
+bool SiteChecks::match(std::string_view log_line) {
+  constexpr double kKeptApartSeconds = 60;
+  if (!has_patterns_ || log_line.starts_with(' ')) return false;
+  bool worth_keeping = false;
   const LogLine line = parse_log_line(log_line);
   for (auto& [name, entry] : entries_) {
     if (!entry.pattern || !RE2::PartialMatch({line.message.data(), line.message.size()}, *entry.pattern)) continue;
     entry.result = {Verdict::drain, quote_line("", 0, line.message).text};
-    entry.matched_at = line.uptime;
+    entry.matched_at = std::max(entry.matched_at, line.uptime);
+    if (!entry.kept_at || (entry.check.lasts && line.uptime > *entry.kept_at + kKeptApartSeconds)) {
+      entry.kept_at = line.uptime.value_or(0);
+      worth_keeping = true;
+    }
     on_change_();
   }
+  return worth_keeping;
 }
 
 void SiteChecks::add_to(Observation& observation) const {

@@ -23,7 +23,8 @@ class SiteChecks {
   // A check that keeps its name keeps its last result, and its child if that is stuck.
   void configure(const std::vector<SiteCheck>& checks, const Text& host);
 
-  void match(std::string_view log_line);
+  // True for a match that a later run of the agent should know of: the first, and then one a minute.
+  bool match(std::string_view log_line);
 
   void add_to(Observation& observation) const;
   [[nodiscard]] std::vector<SiteCheckState> states(Decimal uptime) const;
@@ -39,6 +40,7 @@ class SiteChecks {
     Job job;
     Timer timer;
     std::shared_ptr<re2::RE2> pattern;
+    Decimal kept_at;
     Decimal matched_at;  // uptime
   };
 

@@ -148,9 +148,10 @@ ChildEnd Child::collect(Deadline deadline, const LineSink& on_line) {
   return {.how = ChildEnd::How::timed_out};
 }
 
-std::optional<ChildEnd> Child::try_reap() {
+std::optional<ChildEnd> Child::try_reap(bool with_its_group) {
   int status = 0;
   if (pid_ >= 0 && ::waitpid(pid_, &status, WNOHANG) == 0) return std::nullopt;
+  if (with_its_group && pid_ >= 0) ::kill(-pid_, SIGKILL);
   pid_ = -1;
   if (WIFSIGNALED(status)) return ChildEnd{ChildEnd::How::killed_by_signal, WTERMSIG(status)};
   return ChildEnd{ChildEnd::How::exited, WEXITSTATUS(status)};

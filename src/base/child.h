@@ -49,7 +49,7 @@ class Child {
   bool read_lines(const LineSink& on_line);      // false at the end of the output
   void read_remaining(const LineSink& on_line);  // what is waiting now
   void kill() const;
-  std::optional<ChildEnd> try_reap();
+  std::optional<ChildEnd> try_reap(bool with_its_group = false);
 
  private:
   Child(pid_t pid, Fd output) : pid_(pid), output_(std::move(output)) {}

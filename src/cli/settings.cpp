@@ -25,7 +25,7 @@ int tell_agent(const CommonOptions& common, const AgentRequest& request) {
   if (!config) return usage_error(config.error().message);
   const AgentClient agent(state_dir_of(common, *config));
   const auto done = common.dry_run ? agent.status(config->timeout).map([](const AgentStatus& /*status*/) {})
-                                   : agent.tell(request.route, request.argument, config->timeout);
+                                   : agent.tell(request.route, request.argument, std::max(config->timeout, Seconds(5)));
   if (!done) {
     print_error(done.error().message);
     return kExitUnknown;

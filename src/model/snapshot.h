@@ -22,7 +22,9 @@ struct Snapshot {
   std::string origin;                // the first file that it came from; empty for a live node
   Decimal taken_at;                  // seconds since 1970 on the node's local clock
   Decimal uptime;                    // seconds
-  bool readings_follow_log = false;  // the GPUs were read after the last log line, in the same boot
+  bool readings_follow_log = false;  // the driver was opened after the logged faults, in the same boot
+
+  std::vector<std::optional<PciAddress>> faults_since_readings;  // devices for which that is not so
 
   std::optional<DriverAccess> driver_access;
   Text driver_version;

@@ -20,7 +20,9 @@ std::vector<CodeCount> count_codes(const NodeView& view) {
       if (!code) continue;
       const XidEntry* xid = event.signature.kind == EventKind::xid ? find_xid(event.signature.code) : nullptr;
       CodeCount& entry = counts[{*code, event.signature.device}];
-      entry = {*code, event.signature.device, entry.count + event.count, std::max(entry.last_uptime, event.last.uptime),
+      // A line recalled from an earlier run was counted then, and must not look like an increase now.
+      const std::uint64_t lines = event.count - (event.evidence.source.starts_with("history:") ? 1 : 0);
+      entry = {*code, event.signature.device, entry.count + lines, std::max(entry.last_uptime, event.last.uptime),
                xid != nullptr ? Text(xid->name) : Text()};
     }
   }
@@ -28,6 +30,24 @@ std::vector<CodeCount> count_codes(const NodeView& view) {
   list.reserve(counts.size());
   for (auto& [key, count] : counts) list.push_back(std::move(count));
   return list;
+}
+
+// A logged fault that readings have shown to be cured stays so when there are no readings, until it is logged again.
+void keep_cures(const Look& look, Findings& findings) {
+  for (const Incident& incident : look.open) {
+    const Finding cured = attached(incident.finding, look.view);
+    if (cured.log_lines == 0 || cured.severity == Severity::critical) continue;
+    std::uint64_t lines = 0;
+    for (const Finding& finding : findings) lines += is_same_incident(finding, cured) ? finding.log_lines : 0;
+    for (Finding& finding : findings) {
+      if (lines > cured.log_lines || finding.log_lines == 0 || finding.severity != Severity::critical ||
+          !is_same_incident(finding, cured))
+        continue;
+      finding.severity = cured.severity;
+      finding.action = cured.action;
+      finding.summary = cured.summary;
+    }
+  }
 }
 
 const Finding* find_same(const Findings& findings, const Finding& finding) {
@@ -90,7 +110,8 @@ Outcome Monitor::observe(Observation observation, const Policy& policy, const Th
   Outcome outcome{.memory_changed = !next_cause_of_ends_.empty()};
   std::string_view cause_of_ends =
       outcome.memory_changed ? std::exchange(next_cause_of_ends_, {}) : "the fault going away";
-  if (observation.boot_id && observation.boot_id != memory_.boot_id) {
+  const bool has_rebooted = observation.boot_id && observation.boot_id != memory_.boot_id;
+  if (has_rebooted) {
     if (memory_.boot_id) cause_of_ends = "a reboot";
     memory_.boot_id = observation.boot_id;
     outcome.memory_changed = true;
@@ -103,6 +124,7 @@ Outcome Monitor::observe(Observation observation, const Policy& policy, const Th
 
   Findings findings = run_rules(view);
   std::erase_if(findings, [](const Finding& finding) { return finding.from_one_look; });
+  if (!has_rebooted) keep_cures(look, findings);
   judge_baseline(look, memory_, findings);
   for (GpuRef ref = 0; ref < view.node.gpus.size(); ++ref) {
     KnownGpu* known = view.node.gpus[ref].answered() ? find_known(memory_, view.node.gpus[ref].uuid) : nullptr;
@@ -127,6 +149,11 @@ void Monitor::accept_baseline(std::int64_t date) {
     return holds(std::array{"gpu-missing", "nvlink-down", "pcie-link-narrow", "infiniband-port"}, finding.id);
   });
   next_cause_of_ends_ = "gpuward node accept";
+}
+
+bool Monitor::is_condemned(const std::string& uuid) const {
+  const KnownGpu* known = find_known(memory_, uuid);
+  return known != nullptr && known->condemned_by;
 }
 
 bool Monitor::accept_repair(const std::string& uuid) {

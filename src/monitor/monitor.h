@@ -39,6 +39,7 @@ class Monitor {
   // Forgets that a GPU called for replacement, and its past faults. False if it is not known.
   bool accept_repair(const std::string& uuid);
 
+  [[nodiscard]] bool is_condemned(const std::string& uuid) const;
   [[nodiscard]] const NodeMemory& memory() const { return memory_; }
 
  private:

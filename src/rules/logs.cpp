@@ -140,16 +140,18 @@ bool was_reset_after_ecc_error(const Gpu& gpu) {
 std::optional<Cure> cure_in_readings(const Cascade& cascade, const Finding& finding, const BootLog& boot,
                                      const NodeView& view) {
   const Snapshot& node = view.node;
+  const bool follow_the_fault =
+      node.readings_follow_log && !holds(node.faults_since_readings, cascade.root.signature().device);
   const EventKind kind = cascade.root.signature().kind;
   const bool taken_before = node.taken_at && *node.taken_at < cascade.root.event->last.wall;
-  const bool shows_that_module =
-      view.read_driver_version && view.read_driver_version == boot.driver_version && !taken_before;
-  if (kind == EventKind::api_mismatch && view.has_readings() && (node.readings_follow_log || shows_that_module)) {
+  const bool shows_that_module = view.read_driver_version && view.read_driver_version == boot.driver_version &&
+                                 !taken_before && !node.readings_follow_log;
+  if (kind == EventKind::api_mismatch && view.has_readings() && (follow_the_fault || shows_that_module)) {
     return Cure{Severity::warning,
                 "the node's own libraries work now, so look for a container or an environment with its own"};
   }
   const Gpu* gpu = finding.gpu ? &view.node.gpus.at(*finding.gpu) : nullptr;
-  if (!node.readings_follow_log || gpu == nullptr || !gpu->was_read() || gpu->trouble) return std::nullopt;
+  if (!follow_the_fault || gpu == nullptr || !gpu->was_read() || gpu->trouble) return std::nullopt;
   if (finding.id.starts_with("ecc-") && finding.action == Action::reset_gpu && was_reset_after_ecc_error(*gpu)) {
     return Cure{Severity::warning, "its counters show that it has been reset since"};
   }

@@ -188,3 +188,14 @@ def test_readiness_and_the_watchdog_go_on_while_the_driver_hangs(agent, node):
         node.scenario(errors={"*": "hang"})
         agent.start()
         assert [systemd.recv(100) for _ in range(4)] == [b"STATUS=unknown", b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1"]
+
+
+def test_an_upgrade_during_a_pause_opens_no_incident(agent, node):
+    node.nvswitches(fabric_manager_runs=True)
+    agent.start().wait_for("healthy")
+    agent.run("agent", "pause", "--for", "2s")
+    (node.root / "proc/4100/comm").unlink()
+    eventually(lambda: agent.status()["agent"]["last_sample_age_seconds"] > 1.2)
+    node.nvswitches(fabric_manager_runs=True)
+    agent.wait_for("healthy")
+    assert agent.incidents() == []

@@ -175,3 +175,73 @@ def test_the_database_has_a_schema_version_and_a_newer_one_is_left_alone(agent):
     status = agent.start().wait_for("healthy")
     assert not status["agent"]["storage_up"] and "schema version 99" in agent.log
     assert (agent.state / "node.db").read_bytes() == before
+
+
+def test_a_fault_cured_by_a_reset_stays_cured_until_it_is_logged_again(agent, node):
+    agent.start().wait_rounds(2)
+    node.log(xid(48), xid(63), recovery(1))
+    assert agent.wait_rounds()["verdict"] == "drain"  # with the agent holding it, the GPU cannot have been reset
+    node.scenario({0: {"remap_pending": 1, "recovery_action": 1}})
+    agent.wait_rounds()
+    agent.run("agent", "pause")
+    node.scenario()
+    agent.run("agent", "resume")
+    agent.wait_for("warn", "ecc-uncorrectable")
+
+    node.log(xid(13, gpu=5), at=9000)
+    agent.run("agent", "pause")
+    agent.wait_for("unknown", "ecc-uncorrectable", "application-fault")
+    agent.run("agent", "resume")
+    agent.wait_for("warn", "ecc-uncorrectable", "application-fault")
+    assert agent.incidents() == [("ecc-uncorrectable", None)] and "now critical" not in agent.log
+
+    node.log(xid(48), at=9500)
+    agent.wait_for("drain", "ecc-uncorrectable", "application-fault")
+
+
+def test_the_grace_after_boot_is_not_for_a_link_that_was_down_before(agent, node):
+    agent.start().wait_rounds(2)
+    LOSSES["nvlink-down"](node)
+    agent.wait_for("drain", "nvlink-down")
+    node.uptime(60)
+    assert agent.reboot("second").wait_rounds(15)["verdict"] == "drain"
+
+
+def test_a_fault_clears_though_an_unrelated_reading_fails(agent, node):
+    failing = {"errors": {"nvmlDeviceGetPowerUsage": 999}}
+    node.scenario({0: {**failing, "remap_pending": 1}})
+    agent.start().wait_for("drain", "memory-repair-pending", "gpu-unresponsive")
+    node.scenario({0: failing})
+    agent.wait_for("warn", "gpu-unresponsive")
+
+
+def test_a_repair_is_refused_while_the_fault_still_shows(agent, node):
+    node.log(xid(64))
+    done = agent.start().run("node", "accept", "--repaired", UUID[0])
+    assert done.returncode == 3 and "still shows the fault" in done.err
+
+
+def test_accept_reads_the_node_afresh(agent, node):
+    node.infiniband("mlx5_0")
+    node.configure("")
+    agent.start()
+    node.infiniband("mlx5_0", "1: DOWN")
+    assert agent.run("node", "accept").returncode == 0 and agent.history()["infiniband_ports"] == []
+
+
+def test_a_site_patterns_incident_outlasts_the_ring(agent, node):
+    agent.configure('[[site.log]]\nname = "lustre"\npattern = "evicted"\n')
+    node.log("LustreError: evicted")
+    agent.start().wait_for("warn", "site-log-pattern")
+    agent.kill()
+    node.file("dev/kmsg", "")
+    assert agent.start().wait_rounds()["verdict"] == "warn" and agent.incidents() == [("site-log-pattern", None)]
+
+
+def test_the_last_gpu_vanishes(agent, node):
+    shutil.rmtree(node.root / "sys/bus")
+    node.scenario(count=1)
+    agent.start()
+    node.scenario(count=0)
+    agent.wait_for("drain", "gpu-missing")
+    assert agent.values("gpuward_gpu_present") == [0]

@@ -21,8 +21,8 @@ def listing(gpus, links=0):
     )
 
 
-@pytest.mark.parametrize("name", ["query.xml", "query.txt", "query.csv", "table.txt"])
-def test_every_output_gives_the_same_facts(name):
+@pytest.mark.parametrize("name", ["query.xml", "query.txt", "query.csv", "table.txt", "snapshot.json"])
+def test_every_output_of_a_real_h100_gives_the_same_facts(name):
     report = check(sample(name))
     gpu = report["gpus"][0]
     assert (report["verdict"], report["driver"], len(report["gpus"])) == ("healthy", "580.178.04", 1)
