@@ -89,7 +89,8 @@ def cost(scratch: Path) -> list[Figure]:
             time.sleep(7.5)
         percent = 100 / (time.monotonic() - start)
         our_cpu, peer_cpu = (ours.cpu_s() - before[0]) * percent, (peer.cpu_s() - before[1]) * percent
-        our_ms, peer_ms = map(statistics.median, zip(*[(ours.scrape_ms(), peer.scrape_ms()) for _ in range(101)]))
+        pairs = [(ours.scrape_ms(), peer.scrape_ms()) for _ in range(101)]
+        our_ms, peer_ms = statistics.median(pair[0] for pair in pairs), statistics.median(pair[1] for pair in pairs)
         return [
             Figure("gpuward and its child, PSS", ours.pss_mib(), "MiB", at_most=20),
             Figure("node-exporter, PSS", peer.pss_mib(), "MiB"),

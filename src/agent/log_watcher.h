@@ -38,8 +38,8 @@ class LogWatcher {
  private:
   struct ReportedXid {
     PciAddress device;
-    std::int64_t code;
-    double uptime;
+    std::int64_t code = 0;
+    double uptime = 0;
   };
 
   void take(LiveLog& log, std::string_view origin, std::string_view lines);

@@ -27,13 +27,11 @@ Json encode(const T& value) {
     Json list = Json::array();
     for (const auto& item : value) list.push_back(encode(item));
     return list;
-  } else if constexpr (kIsMap<T>) {
-    return value;
   } else if constexpr (NamedEnum<T>) {
     return name_of(value);
   } else if constexpr (std::is_same_v<T, PciAddress>) {
     return value.text();
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || kIsMap<T>) {
     return value;
   } else {
     Json object = Json::object();
@@ -67,35 +65,47 @@ std::optional<T> decode_scalar(const Json& json) {
 using Misfit = std::optional<std::string>;
 
 template <class T>
+Misfit decode(const Json& json, T& value);
+
+template <class T>
+Misfit decode_list(const Json& json, std::vector<T>& list) {
+  if (!json.is_array() || json.size() > kLongestList) return "";
+  for (const Json& item : json) {
+    if (const Misfit at = decode(item, list.emplace_back())) return fmt::format("[{}]{}", list.size() - 1, *at);
+  }
+  return std::nullopt;
+}
+
+template <class T>
+Misfit decode_object(const Json& json, T& value) {
+  if (!json.is_object()) return "";
+  Misfit misfit;
+  const auto decode_member = [&](std::string_view name, const Json& field, auto& member) {
+    if (const Misfit at = misfit ? Misfit() : decode(field, member)) misfit = fmt::format(".{}{}", name, *at);
+  };
+  if constexpr (kIsMap<T>) {
+    for (const auto& item : json.items()) decode_member(item.key(), item.value(), value[item.key()]);
+  } else {
+    for_each_field(Of<T>{}, [&](const char* name, auto member) {
+      if (const auto field = json.find(name); field != json.end()) decode_member(name, *field, value.*member);
+    });
+  }
+  return misfit;
+}
+
+template <class T>
 Misfit decode(const Json& json, T& value) {
   if constexpr (kIsOptional<T>) {
-    return json.is_null() ? Misfit() : decode(json, value.emplace());
+    return json.is_null() ? Misfit() : decode(json, value.emplace(typename T::value_type{}));
   } else if constexpr (kIsVector<T>) {
-    if (!json.is_array() || json.size() > kLongestList) return "";
-    for (const Json& item : json) {
-      if (const Misfit at = decode(item, value.emplace_back())) return fmt::format("[{}]{}", value.size() - 1, *at);
-    }
-    return std::nullopt;
-  } else if constexpr (kIsMap<T>) {
-    if (!json.is_object()) return "";
-    for (const auto& item : json.items()) {
-      if (const Misfit at = decode(item.value(), value[item.key()])) return '.' + item.key() + *at;
-    }
-    return std::nullopt;
+    return decode_list(json, value);
   } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, PciAddress>) {
     auto scalar = decode_scalar<T>(json);
     if (!scalar) return "";
     value = std::move(*scalar);
     return std::nullopt;
   } else {
-    if (!json.is_object()) return "";
-    Misfit misfit;
-    for_each_field(Of<T>{}, [&](const char* name, auto member) {
-      const auto field = json.find(name);
-      if (misfit || field == json.end()) return;
-      if (const Misfit at = decode(*field, value.*member)) misfit = fmt::format(".{}{}", name, *at);
-    });
-    return misfit;
+    return decode_object(json, value);
   }
 }
 

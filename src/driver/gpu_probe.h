@@ -17,7 +17,7 @@ class GpuProbe {
       : library_(library), device_(device), gpu_(&gpu), driver_branch_(driver_branch) {}
 
   [[nodiscard]] Gpu& gpu() const { return *gpu_; }
-  [[nodiscard]] const Library& library() const { return library_; }
+  [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] Number driver_branch() const { return driver_branch_; }
   [[nodiscard]] GpuProbe of_mig_device(Device device) const { return {library_, device, *gpu_, driver_branch_}; }
   [[nodiscard]] GpuProbe noting_on(Gpu& gpu) const { return {library_, device_, gpu, driver_branch_}; }

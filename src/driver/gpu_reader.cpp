@@ -1,6 +1,7 @@
 #include "driver/gpu_reader.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "driver/gpu_readers.h"
 
@@ -11,15 +12,18 @@ constexpr std::array kHealthReaders{read_recovery_action, read_load,     read_te
                                     read_memory_health,   read_pcie,     read_nvlinks,      read_fabric,
                                     read_mig_devices,     read_processes};
 
+constexpr double kKeptSeconds = 60;
+
 bool same_links_are_up(const std::vector<NvLink>& a, const std::vector<NvLink>& b) {
   return std::ranges::equal(a, b, [](const NvLink& x, const NvLink& y) { return x.index == y.index && x.up == y.up; });
 }
 
 }  // namespace
 
-std::optional<GpuProbe> GpuReader::open(Gpu& gpu) {
-  const Status status = library_.call(kHandleByIndex, index_, &device_);
-  const GpuProbe probe(library_, device_, gpu, driver_branch_);
+std::optional<GpuProbe> GpuReader::open(const Library& library, unsigned index, Number driver_branch, Gpu& gpu) {
+  Device device = nullptr;
+  const Status status = library.call(kHandleByIndex, index, &device);
+  const GpuProbe probe(library, device, gpu, driver_branch);
   if (status == Status::success) return probe;
   probe.record(status, "handle", kHandleByIndex.name);
   if (!gpu.trouble) {
@@ -34,7 +38,7 @@ std::optional<GpuProbe> GpuReader::open(Gpu& gpu) {
 
 void GpuReader::read_once() {
   Gpu gpu{.source = "NVML", .index = index_};
-  if (const auto probe = open(gpu)) {
+  if (const auto probe = open(library_, index_, driver_branch_, gpu)) {
     read_identity(*probe);
     send_({.identity = gpu});
     for (const auto read : kHealthReaders) read(*probe);
@@ -44,7 +48,6 @@ void GpuReader::read_once() {
 }
 
 void GpuReader::refresh_identity(const GpuProbe& probe) {
-  constexpr double kKeptSeconds = 60;
   Gpu& gpu = probe.gpu();
   const bool is_same = identity_.uuid && !identity_.trouble && probe.text("UUID", kUuid) == identity_.uuid;
   if (is_same && steady_seconds() - identity_read_at_ < kKeptSeconds) {
@@ -53,28 +56,61 @@ void GpuReader::refresh_identity(const GpuProbe& probe) {
   }
   read_identity(probe);
   if (!is_same) send_({.identity = gpu});
-  read_labels(probe);
+
   identity_ = gpu;
   identity_read_at_ = steady_seconds();
   peers_.clear();
 }
 
-void GpuReader::subscribe(Device device, EventSet events) {
-  constexpr std::uint64_t kWanted =
-      kEventXid | kEventDoubleBitEcc | kEventMigChange | kEventUnavailable | kEventRecoveryAction;
-  std::uint64_t supported = 0;
-  if (subscribed_ || events == nullptr || library_.call(kSupportedEvents, device, &supported) != Status::success)
-    return;
-  library_.call(kRegisterEvents, device, supported & kWanted, events);
-  subscribed_ = true;
+void GpuReader::measure(const GpuProbe& probe) {
+  Telemetry& telemetry = read_telemetry(probe);
+  activity_.measure(probe.device(), probe.gpu());
+  const double now = steady_seconds();
+  if (telemetry.nvlink_kib && nvlink_kib_ && telemetry.nvlink_kib >= nvlink_kib_ && now > nvlink_read_at_) {
+    telemetry.nvlink_kib_per_s = static_cast<double>(*telemetry.nvlink_kib - *nvlink_kib_) / (now - nvlink_read_at_);
+  }
+  nvlink_kib_ = telemetry.nvlink_kib;
+  nvlink_read_at_ = now;
 }
 
-void GpuReader::sample(EventSet events) {
+void GpuReader::read_extras(EventSet events) {
+  constexpr std::uint64_t kWanted =
+      kEventXid | kEventDoubleBitEcc | kEventMigChange | kEventUnavailable | kEventRecoveryAction;
+  constexpr Seconds kFirstGap{0.12};  // so that the first sample has its rates
+  CallTrace trace;
+  const Library library = library_.traced_in(trace);
+  for (bool is_ready = false;; std::this_thread::sleep_for(Seconds(is_ready ? kKeptSeconds : 1))) {
+    Gpu gpu;
+    const auto probe = open(library, index_, driver_branch_, gpu);
+    if (!probe) continue;
+    read_labels(*probe);
+    const std::optional<Telemetry> labels = gpu.telemetry;
+    if (!std::exchange(is_ready, true)) {
+      if (std::uint64_t supported = 0;
+          events != nullptr && library.call(kSupportedEvents, probe->device(), &supported) == Status::success) {
+        library.call(kRegisterEvents, probe->device(), supported & kWanted, events);
+      }
+      read_nvlinks(*probe);
+      read_mig_devices(*probe);
+      measure(*probe);
+      std::this_thread::sleep_for(kFirstGap);
+    }
+    const std::scoped_lock held(lock_);
+    labels_ = labels;
+    has_labels_.notify_one();
+  }
+}
+
+void GpuReader::sample() {
+  if (!std::exchange(has_sampled_, true)) {
+    std::unique_lock held(lock_);
+    has_labels_.wait_for(held, Seconds(0.25), [this] { return labels_.has_value(); });
+  }
   WorkerMessage message;
   Gpu& gpu = message.readings.emplace(Gpu{.source = "NVML", .index = index_});
-  if (const auto probe = open(gpu)) {
+  if (const auto probe = open(library_, index_, driver_branch_, gpu)) {
     refresh_identity(*probe);
-    subscribe(device_, events);
+
     for (const auto read : kHealthReaders) read(*probe);
     if (!same_links_are_up(gpu.nvlinks, peers_)) {
       read_nvlink_peers(*probe);
@@ -85,14 +121,11 @@ void GpuReader::sample(EventSet events) {
       gpu.nvlinks[i].peer_is_switch = peers_[i].peer_is_switch;
     }
 
-    Telemetry& telemetry = read_telemetry(*probe);
-    activity_.measure(device_, gpu);
-    const double now = steady_seconds();
-    if (telemetry.nvlink_kib && nvlink_kib_ && telemetry.nvlink_kib >= nvlink_kib_ && now > nvlink_read_at_) {
-      telemetry.nvlink_kib_per_s = static_cast<double>(*telemetry.nvlink_kib - *nvlink_kib_) / (now - nvlink_read_at_);
+    {
+      const std::scoped_lock held(lock_);
+      gpu.telemetry = labels_;
     }
-    nvlink_kib_ = telemetry.nvlink_kib;
-    nvlink_read_at_ = now;
+    if (gpu.telemetry) measure(*probe);
   }
   send_(message);
 }

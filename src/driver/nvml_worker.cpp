@@ -162,7 +162,11 @@ void run_worker(const WorkerPlan& plan, WorkerTraces& traces, const Send& send) 
       GpuReader reader(library->traced_in(traces.gpu_calls.at(index)), index,
                        driver_branch(node.driver_version.value_or("")), send);
       if (!plan.interval) return reader.read_once();
-      for (;; pacer.wait_for_next_round()) reader.sample(events);
+      const std::jthread extras([&] {
+        own_gpu = static_cast<int>(index);
+        reader.read_extras(events);
+      });
+      for (;; pacer.wait_for_next_round()) reader.sample();
     });
   }
   if (events != nullptr)

@@ -14,6 +14,7 @@
 namespace gpuward {
 
 constexpr double kSecondsPerDay = 86400;
+constexpr std::int64_t kDaysInMemory = 22;  // three weeks and today; the database has more
 
 // A finding of at least a warning, from when it appeared until it went.
 struct Incident {

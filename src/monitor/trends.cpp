@@ -27,7 +27,7 @@ void report(Finding finding, bool has_data, const Incident* open, const Look& lo
 GpuDay& day_of(const Look& look, KnownGpu& known) {
   const auto day = static_cast<std::int64_t>(look.watched_s / kSecondsPerDay);
   if (known.days.empty() || known.days.back().day != day) {
-    if (known.days.size() >= kDaysInMemory) known.days.erase(known.days.begin());
+    if (std::ssize(known.days) >= kDaysInMemory) known.days.erase(known.days.begin());
     known.days.push_back({.day = day, .started_at = look.date});
   }
   return known.days.back();

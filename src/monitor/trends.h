@@ -46,7 +46,4 @@ class Trends {
 // From the daily records alone.
 void judge_ecc_growth(const Look& look, GpuRef ref, const KnownGpu& known, Findings& findings);
 
-// How many days of them a KnownGpu holds.
-constexpr std::size_t kDaysInMemory = 22;
-
 }  // namespace gpuward

@@ -41,7 +41,6 @@ T record_in(Database& database, const Row& row, int column) {
 }
 
 NodeMemory read_memory(Database& database, bool with_the_past) {
-  constexpr std::int64_t kRecentDays = 22;
   NodeMemory memory;
   database.run("BEGIN");
   database.run("SELECT record FROM node", {},
@@ -50,7 +49,7 @@ NodeMemory read_memory(Database& database, bool with_the_past) {
                [&](const Row& row) { memory.gpus.push_back(record_in<KnownGpu>(database, row, 0)); });
   for (KnownGpu& gpu : memory.gpus) {
     database.run("SELECT record FROM gpu_days WHERE uuid = ? ORDER BY day DESC LIMIT ?",
-                 {gpu.uuid, with_the_past ? kMostDays : kRecentDays},
+                 {gpu.uuid, with_the_past ? kMostDays : kDaysInMemory},
                  [&](const Row& row) { gpu.days.push_back(record_in<GpuDay>(database, row, 0)); });
     std::ranges::reverse(gpu.days);
   }

@@ -23,7 +23,7 @@ class DcgmMetrics {
  private:
   struct Chosen {
     MetricChoice choice;
-    const DcgmField* field;
+    const DcgmField* field = nullptr;
   };
 
   std::vector<Chosen> series_;

@@ -199,3 +199,13 @@ def test_an_upgrade_during_a_pause_opens_no_incident(agent, node):
     node.nvswitches(fabric_manager_runs=True)
     agent.wait_for("healthy")
     assert agent.incidents() == []
+
+
+@pytest.mark.parametrize("call", ["nvmlGpmSampleGet", "nvmlDeviceRegisterEvents", "nvmlDeviceGetGridLicensableFeatures_v4"])
+def test_telemetry_that_is_slow_to_start_is_no_hang(agent, node, call):
+    agent.configure(timeout="1s")
+    node.scenario({2: {"errors": {call: "hang"}}})
+    status = agent.start().wait_rounds(20)
+    assert (status["verdict"], status["gpus"][2]["temperature_c"], agent.incidents()) == ("healthy", 34, [])
+    node.scenario()
+    eventually(lambda: len(agent.values("DCGM_FI_PROF_SM_ACTIVE")) == 8)
