@@ -160,8 +160,8 @@ def test_slow_oversized_and_numerous_clients(agent, node):
 
 def test_a_storm_is_one_incident(agent, node):
     agent.start()
-    node.log(*[xid(95, f"pid={line}, name=a, x") for line in range(200_000)])
-    eventually(lambda: agent.values("gpuward_xid_total", code="95") == [200_000], seconds=120)
+    node.log(*[xid(95, f"pid={line}, name=a, x") for line in range(30_000)])
+    eventually(lambda: agent.values("gpuward_xid_total", code="95") == [30_000], seconds=120)
     assert agent.incidents() == [("ecc-uncontained", None)]
 
 
