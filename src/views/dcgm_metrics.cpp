@@ -73,6 +73,14 @@ Labels identity_labels(const DcgmEntity& entity) {
       .add("GPU_I_ID", std::to_string(entity.instance->gpu_instance.value_or(0)));
 }
 
+// The Xid comes from the log, and matters most when the GPU has stopped answering.
+void write_xid(const DcgmEntity& entity, Decimal code, Labels labels, MetricsPage& page) {
+  if (!entity.is_fresh && entity.xid == nullptr) return;
+  labels.add("err_code", fmt::format("{}", code.value_or(0)));
+  labels.add("err_msg", entity.xid != nullptr ? entity.xid->name.value_or("Unknown Error") : "No Error");
+  page.sample(labels, code);
+}
+
 }  // namespace
 
 DcgmMetrics::DcgmMetrics(const std::vector<MetricChoice>& choices, std::vector<std::string> host_labels)
@@ -105,19 +113,12 @@ void DcgmMetrics::write(const AgentStatus& status, MetricsPage& page) const {
 
   for (const auto& [choice, field] : series_) {
     page.family(choice.name, choice.type, choice.help);
-    // The Xid comes from the log, and matters most when the GPU has stopped answering.
     const bool is_xid = field->names.starts_with("DEV_XID");
     for (std::size_t i = 0; i < entities.size(); ++i) {
-      const DcgmEntity& entity = entities[i];
-      if (!is_xid) {
-        if (entity.is_fresh) page.sample(labels[i], field->value(entity));
-      } else if (entity.is_fresh || entity.xid != nullptr) {
-        const Decimal code = field->value(entity);
-        page.sample(
-            Labels(labels[i])
-                .add("err_code", fmt::format("{}", code.value_or(0)))
-                .add("err_msg", entity.xid != nullptr ? entity.xid->name.value_or("Unknown Error") : "No Error"),
-            code);
+      if (is_xid) {
+        write_xid(entities[i], field->value(entities[i]), labels[i], page);
+      } else if (entities[i].is_fresh) {
+        page.sample(labels[i], field->value(entities[i]));
       }
     }
   }
