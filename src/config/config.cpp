@@ -89,6 +89,7 @@ Result<Config> parse_config(std::string_view text, const std::string& file) {
       config.boot_grace = check.duration("boot_grace", Seconds(0), Seconds(kDay)).value_or(config.boot_grace);
     });
     config.agent = read_agent_config(top);
+    config.test = read_test_config(top);
     top.tables("expect", [&](Section& entry) { config.expectations.push_back(read_expectation(entry)); });
     top.tables("silence", [&](Section& entry) { config.overrides.push_back(read_silence(entry)); });
     top.tables("override", [&](Section& entry) { config.overrides.push_back(read_override(entry)); });

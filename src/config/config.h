@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "config/agent_config.h"
+#include "config/test_config.h"
 #include "model/policy.h"
 
 namespace gpuward {
@@ -31,6 +32,7 @@ struct Config {
   std::vector<Expectation> expectations;
   std::vector<DatedOverride> overrides;
   AgentConfig agent;
+  TestConfig test;
 
   // For each count, the first entry that matches the host and sets it wins.
   [[nodiscard]] Policy policy_for(const Text& host, std::int64_t now) const;

@@ -116,6 +116,26 @@ inline constexpr auto kFindingKinds = std::to_array<FindingKind>({
   {"recurring-fault", "The same GPU keeps coming back with the same fault, whatever cures it each time.", "", "the faults are older than the window, or the GPU is replaced"},
   {"hardware-slowdown", "The GPU's hardware has cut its clocks, for heat or power.",
    "Check the node's cooling and power supplies.", "the slowdown ends"},
+
+  {"test-memory", "In a test, the GPU's memory did not hold what was written to it, and ECC did not notice.",
+   "Discard recent results from this GPU.", "the GPU passes that test, or is replaced"},
+  {"test-wrong-result", "In a test, the GPU computed a wrong result and reported no error: silent data corruption.",
+   "Discard recent results from this GPU.", "the GPU passes that test, or is replaced"},
+  {"test-link-corrupt", "In a test, data changed on its way between two GPUs, or between a GPU and the host.",
+   "Have the GPU's seating and the link's cables, bridge or riser checked.", "the link passes that test, or the GPU is replaced"},
+  {"test-slow", "In a test, the GPU was slower than it has been, than others like it, or than its clocks allow.",
+   "Check its cooling, power and clock settings. If the change was meant, run the test with --new-baseline.",
+   "the GPU passes that test at its usual speed"},
+  {"test-link-slow", "In a test, a link was slower than it has been, than others like it, or than its lanes allow.",
+   "Have the GPU's seating and the link's cables, bridge or riser checked. If the change was meant, run the test with --new-baseline.",
+   "the link passes that test at its usual speed"},
+  {"test-hung", "In a test, the GPU never finished its work.", "Then test it again; if it hangs again, have it serviced.",
+   "the GPU passes that test"},
+  {"test-gpu-error", "In a test, the GPU failed on a program that is known to be sound.",
+   "Then test it again; if it fails again, have it serviced.", "the GPU passes that test"},
+  {"test-overheated", "The GPU reached its critical temperature in a test, which was stopped.",
+   "Check the fans, the airflow or coolant, and the heat sink.", "the GPU passes that test"},
+  {"test-command", "A command that the site added to a test level failed.", "See its output in the evidence.", "the command passes"},
 });
 // clang-format on
 
