@@ -54,6 +54,50 @@ void for_each_field(Of<DriverAccess> /*unused*/, auto&& visit) {
   visit("evidence", &DriverAccess::evidence);
 }
 
+void for_each_field(Of<DcgmResult> /*unused*/, auto&& visit) {
+  visit("source", &DcgmResult::source);
+  visit("test", &DcgmResult::test);
+  visit("status", &DcgmResult::status);
+  visit("gpu", &DcgmResult::gpu);
+  visit("message", &DcgmResult::message);
+}
+
+void for_each_field(Of<DcgmReport> /*unused*/, auto&& visit) {
+  visit("source", &DcgmReport::source);
+  visit("command", &DcgmReport::command);
+  visit("version", &DcgmReport::version);
+  visit("completion", &DcgmReport::completion);
+  visit("failure", &DcgmReport::failure);
+  visit("results", &DcgmReport::results);
+}
+
+void for_each_field(Of<NcclSize> /*unused*/, auto&& visit) {
+  visit("bytes", &NcclSize::bytes);
+  visit("busbw", &NcclSize::busbw);
+}
+
+void for_each_field(Of<NcclRun> /*unused*/, auto&& visit) {
+  visit("source", &NcclRun::source);
+  visit("collective", &NcclRun::collective);
+  visit("ranks", &NcclRun::ranks);
+  visit("host_count", &NcclRun::host_count);
+  visit("hosts", &NcclRun::hosts);
+  visit("sizes", &NcclRun::sizes);
+  visit("average_busbw", &NcclRun::average_busbw);
+  visit("peak_busbw", &NcclRun::peak_busbw);
+  visit("wrong", &NcclRun::wrong);
+  visit("completion", &NcclRun::completion);
+  visit("first_wrong", &NcclRun::first_wrong);
+  visit("failure", &NcclRun::failure);
+  visit("below_own_minimum", &NcclRun::below_own_minimum);
+  visit("suspects", &NcclRun::suspects);
+}
+
+void for_each_field(Of<ToolReports> /*unused*/, auto&& visit) {
+  visit("dcgm", &ToolReports::dcgm);
+  visit("nccl", &ToolReports::nccl);
+}
+
 void for_each_field(Of<Override> /*unused*/, auto&& visit) {
   visit("finding", &Override::finding);
   visit("code", &Override::code);
@@ -69,6 +113,8 @@ void for_each_field(Of<Policy> /*unused*/, auto&& visit) {
   visit("infiniband_ports", &Policy::infiniband_ports);
   visit("boot_grace_seconds", &Policy::boot_grace_seconds);
   visit("overrides", &Policy::overrides);
+  visit("nccl_busbw_in_node", &Policy::nccl_busbw_in_node);
+  visit("nccl_busbw_between_nodes", &Policy::nccl_busbw_between_nodes);
 }
 
 void for_each_field(Of<Snapshot> /*unused*/, auto&& visit) {
@@ -86,6 +132,7 @@ void for_each_field(Of<Snapshot> /*unused*/, auto&& visit) {
   visit("fabric_manager", &Snapshot::fabric_manager);
   visit("unchecked", &Snapshot::unchecked);
   visit("policy", &Snapshot::policy);
+  visit("tools", &Snapshot::tools);
 }
 
 }  // namespace gpuward

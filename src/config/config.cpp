@@ -12,8 +12,13 @@ constexpr std::int64_t kDay = 86400;
 
 Config::Expectation read_expectation(Section& section) {
   constexpr std::int64_t kMost = kMostGpus;
-  return {read_hosts(section), section.integer("gpus", 0, kMost), section.integer("nvlinks_per_gpu", 0, kMost),
-          section.integer("infiniband_ports", 0, kMost)};
+  constexpr double kMostBusbw = 100'000;
+  return {read_hosts(section),
+          section.integer("gpus", 0, kMost),
+          section.integer("nvlinks_per_gpu", 0, kMost),
+          section.integer("infiniband_ports", 0, kMost),
+          section.decimal("nccl_busbw_in_node", 0, kMostBusbw),
+          section.decimal("nccl_busbw_between_nodes", 0, kMostBusbw)};
 }
 
 Text read_code(Section& section) {
@@ -67,6 +72,8 @@ Policy Config::policy_for(const Text& host, std::int64_t now) const {
     if (!policy.gpus) policy.gpus = expected.gpus;
     if (!policy.nvlinks_per_gpu) policy.nvlinks_per_gpu = expected.nvlinks_per_gpu;
     if (!policy.infiniband_ports) policy.infiniband_ports = expected.infiniband_ports;
+    if (!policy.nccl_busbw_in_node) policy.nccl_busbw_in_node = expected.nccl_busbw_in_node;
+    if (!policy.nccl_busbw_between_nodes) policy.nccl_busbw_between_nodes = expected.nccl_busbw_between_nodes;
   }
   for (const DatedOverride& entry : overrides) {
     if (entry.hosts.include(host) && (!entry.ends_at || now < entry.ends_at)) policy.overrides.push_back(entry.rule);

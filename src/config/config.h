@@ -20,6 +20,8 @@ struct Config {
     Number gpus;
     Number nvlinks_per_gpu;
     Number infiniband_ports;
+    Decimal nccl_busbw_in_node;
+    Decimal nccl_busbw_between_nodes;
   };
   struct DatedOverride {
     Hosts hosts;

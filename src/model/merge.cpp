@@ -182,6 +182,8 @@ void merge_node(Snapshot& into, Snapshot from, Prefer undated) {
   merge_fabric_manager(into.fabric_manager, std::move(from.fabric_manager));
   append(into.boots, std::move(from.boots));
   for (const auto& [code, count] : from.codes_seen) into.codes_seen[code] += count;
+  append(into.tools.dcgm, std::move(from.tools.dcgm));
+  append(into.tools.nccl, std::move(from.tools.nccl));
   for (const Unchecked& gap : from.unchecked) add_once(into.unchecked, gap);
   fill(into.policy, from.policy);
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "model/finding.h"
+#include "model/tool_reports.h"
 
 namespace gpuward {
 
@@ -27,6 +29,11 @@ struct Policy {
   Number infiniband_ports;
   double boot_grace_seconds = 600;  // links and the fabric may still be coming up this long after boot
   std::vector<Override> overrides;  // the first match wins
+
+  // Floors for the peak bus bandwidth of an nccl-tests run, in GB/s.
+  Decimal nccl_busbw_in_node;
+  Decimal nccl_busbw_between_nodes;
+  std::shared_ptr<const NcclBaseline> nccl_baseline;  // from the command line, and so never stored
 
   [[nodiscard]] const Override* override_for(const Finding& finding) const;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/finding.h"
+#include "model/tool_reports.h"
 
 namespace gpuward {
 
@@ -29,6 +30,7 @@ struct NodeReport {
   std::vector<Finding> silenced;
   std::map<std::string, std::uint64_t> codes_seen;
   std::vector<Unchecked> unchecked;
+  ToolReports tools;
 };
 
 // The answer for all the input: usually one node, the worst first where there are more.

@@ -10,6 +10,7 @@
 #include "model/gpu.h"
 #include "model/host.h"
 #include "model/policy.h"
+#include "model/tool_reports.h"
 
 namespace gpuward {
 
@@ -38,6 +39,8 @@ struct Snapshot {
 
   std::vector<BootLog> boots;
   std::map<std::string, std::uint64_t> codes_seen;
+
+  ToolReports tools;
 
   std::vector<Unchecked> unchecked;
   std::optional<Policy> policy;  // a bundle carries the one that applied where it was made
