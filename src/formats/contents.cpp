@@ -17,6 +17,14 @@ void Contents::add_listing(Snapshot part) {
   }
 }
 
+bool Contents::has_room_for_tools(std::size_t entries, std::size_t line) {
+  const bool had_room = tool_entries <= kMostToolEntries;
+  tool_entries += entries;
+  if (tool_entries <= kMostToolEntries) return true;
+  if (had_room) add_problem(line, fmt::format("the file holds more than {} test results; split it", kMostToolEntries));
+  return false;
+}
+
 void Contents::add_problem(std::size_t line, std::string why) {
   constexpr std::size_t kMostProblems = 16;
   if (problems.size() < kMostProblems) problems.push_back({place(line), std::move(why)});

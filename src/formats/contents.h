@@ -16,13 +16,17 @@ struct Line {
 // What was found in one file.
 struct Contents {
   static constexpr std::size_t kMostParts = 65536;
+  static constexpr std::size_t kMostToolEntries = 32768;
 
   std::string file;
   std::vector<Snapshot> parts;      // each about one node
   std::vector<Unchecked> problems;  // place and cause
+  std::size_t tool_entries = 0;     // DCGM results and copies of NCCL runs in `parts`
 
   // Joins `part` to the one before it unless they are about different nodes, so that a loop's output stays small.
   void add_listing(Snapshot part);
+  // False, with a problem, once the file has given as many results of other tools as are kept.
+  bool has_room_for_tools(std::size_t entries, std::size_t line);
   void add_problem(std::size_t line, std::string why);
   [[nodiscard]] std::string place(std::size_t line) const;
 };

@@ -31,6 +31,10 @@ std::unique_ptr<Document> open_smi_csv(std::string_view line, Contents& contents
 std::unique_ptr<Document> open_smi_list(std::string_view line, Contents& contents);
 std::unique_ptr<Document> open_smi_index_table(std::string_view line, Contents& contents);
 std::unique_ptr<Document> open_snapshot(std::string_view line, Contents& contents);
+std::unique_ptr<Document> open_dcgmi_diag(std::string_view line, Contents& contents);
+std::unique_ptr<Document> open_dcgmi_tree(std::string_view line, Contents& contents);
+std::unique_ptr<Document> open_dcgmi_json(std::string_view line, Contents& contents);
+std::unique_ptr<Document> open_dcgmi_complaint(std::string_view line, Contents& contents);
 
 // One of nvidia-smi's own complaints, which can stand alone or interrupt any of its outputs.
 bool read_smi_message(const Line& line, Contents& contents);

@@ -8,14 +8,16 @@
 namespace gpuward {
 namespace {
 
-constexpr std::array kOpeners{open_smi_xml,  open_smi_query,       open_smi_table, open_smi_list,
-                              open_snapshot, open_smi_index_table, open_smi_csv};
+constexpr std::array kOpeners{open_smi_xml,         open_smi_query,       open_smi_table,  open_smi_list,
+                              open_snapshot,        open_dcgmi_diag,      open_dcgmi_tree, open_dcgmi_json,
+                              open_dcgmi_complaint, open_smi_index_table, open_smi_csv};
 
 }  // namespace
 
 void FileReader::feed(std::string_view lines) {
   while (!lines.empty()) {
-    if (in_log_ && bytes_ > kCloseReadingBytes && !document_ && !bug_report_) skim(lines);
+    if (in_log_ && bytes_ > kCloseReadingBytes && !document_ && !bug_report_ && !nccl_.expects_more(line_number_))
+      skim(lines);
     const std::string_view text = take_line(lines);
     bytes_ += text.size() + 1;
     read({text, ++line_number_});
@@ -51,11 +53,13 @@ void FileReader::read(const Line& line) {
       bug_report_->finish(line.number);
       bug_report_.reset();
     }
-  } else if (!in_log_ && read_document_line(line)) {
+  } else if (!in_log_ && (read_document_line(line) || nccl_.read(line))) {
     recognised_ = true;
+  } else if (in_log_ && nccl_.expects_more(line.number) && nccl_.read(line)) {
+    in_log_ = false;  // with a timestamp in front, the line would pass for a log's
   } else if (log_.read(line)) {
     in_log_ = recognised_ = true;
-  } else if (in_log_ && read_document_line(line)) {
+  } else if (in_log_ && (read_document_line(line) || nccl_.read(line))) {
     in_log_ = false;
   } else if (line.text == kCurrentBootHeading) {
     log_.start_section(BootLog::Standing::current);
@@ -84,6 +88,7 @@ void FileReader::close_document() {
 
 Contents FileReader::finish() {
   close_document();
+  nccl_.finish();
   if (bug_report_) bug_report_->finish(line_number_);
   log_.finish();
   if (is_current_boot_) {
@@ -97,9 +102,9 @@ Contents FileReader::finish() {
   if (contents_.parts.empty() && contents_.problems.empty()) {
     const char* why = recognised_       ? "it has a heading, but no GPU or log entry below it"
                       : saw_xml_prolog_ ? "it is XML, but not nvidia-smi's, or cut off before the readings"
-                      : has_text_
-                          ? "not recognised as nvidia-smi output, a kernel or Fabric Manager log, or a bug report"
-                          : "the file is empty";
+                      : has_text_       ? "not recognised as nvidia-smi output, a kernel or Fabric Manager log, a bug "
+                                          "report, or the output of dcgmi or nccl-tests"
+                                        : "the file is empty";
     contents_.problems.push_back({contents_.file, why});
   }
   return std::move(contents_);

@@ -8,6 +8,7 @@
 #include "formats/bug_report.h"
 #include "formats/document.h"
 #include "formats/log_reader.h"
+#include "formats/nccl_reader.h"
 
 namespace gpuward {
 
@@ -43,6 +44,7 @@ class FileReader {
 
   Contents contents_;
   LogReader log_{contents_};
+  NcclReader nccl_{contents_};
   std::unique_ptr<Document> document_;
   std::optional<BugReport> bug_report_;
   std::size_t line_number_ = 0;

@@ -14,9 +14,9 @@ namespace {
 constexpr std::size_t kStride = 3;
 constexpr std::size_t kMarkerLength = 6;
 constexpr auto kMarkers = std::to_array<std::string_view>({
-    "NVRM: ", "Xid (P", "Xid (0", ": AER:", ": DPC:",  "PCIe B", "ux ver", "-- Boo",
-    "-- Reb", "abricm", "c mana", "] [tid", "AGE\":[", "NVSMI ", "IA-SMI", "smi_lo",
-    "(UUID:", " NVML:", "ce han", "No dev", "oROM i",  "IA bug", "gpuwar",
+    "NVRM: ", "Xid (P", "Xid (0",  ": AER:", ": DPC:", "PCIe B", "ux ver", "-- Boo",  "-- Reb",   "abricm",
+    "c mana", "] [tid", "AGE\":[", "NVSMI ", "IA-SMI", "smi_lo", "(UUID:", " NVML:",  "ce han",   "No dev",
+    "oROM i", "IA bug", "gpuwar",  "# nThr", "# nccl", "| Diag", "| Heal", "\"DCGM ", "\"body\"",
 });
 
 static_assert(std::ranges::all_of(kMarkers, [](std::string_view marker) { return marker.size() == kMarkerLength; }));

@@ -149,6 +149,23 @@ void read_stream(ByteSource& source, const std::string& name, SavedInput& input)
   Unwrapper(input).read(source, name, 0);
 }
 
+void read_memory(std::string_view bytes, const std::string& name, SavedInput& input) {
+  MemorySource source(bytes);
+  read_stream(source, name, input);
+}
+
+ToolReports tool_reports_in(const SavedInput& input) {
+  ToolReports reports;
+  std::set<std::string_view> runs_seen;
+  for (const Snapshot& part : input.parts) {
+    append(reports.dcgm, part.tools.dcgm);
+    for (const NcclRun& run : part.tools.nccl) {
+      if (runs_seen.insert(run.source).second) reports.nccl.push_back(run);
+    }
+  }
+  return reports;
+}
+
 void read_path(const std::string& path, SavedInput& input) {
   if (path == "-") {
     FdSource source(STDIN_FILENO);

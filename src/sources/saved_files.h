@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/snapshot.h"
@@ -19,5 +20,11 @@ void read_path(const std::string& path, SavedInput& input);
 
 // One file's bytes: text, or any nesting of compression and archives around text.
 void read_stream(ByteSource& source, const std::string& name, SavedInput& input);
+
+// The same for bytes in memory, such as a program's output. Evidence and errors call it `name`.
+void read_memory(std::string_view bytes, const std::string& name, SavedInput& input);
+
+// The reports of dcgmi and nccl-tests among the parts, each run once. Empty if none was recognised.
+ToolReports tool_reports_in(const SavedInput& input);
 
 }  // namespace gpuward
