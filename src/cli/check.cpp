@@ -6,7 +6,9 @@
 #include "cli/console.h"
 #include "cli/settings.h"
 #include "rules/judge.h"
+#include "rules/nccl_suspects.h"
 #include "sources/live_node.h"
+#include "sources/nccl_baseline.h"
 #include "sources/nodes.h"
 #include "sources/saved_files.h"
 #include "views/report_views.h"
@@ -19,14 +21,19 @@ struct CheckOptions {
   std::string format = "text";
   std::string timeout;
   std::string node;
+  std::string baseline;
   bool no_agent = false;
 };
 
+using PolicyFor = std::function<Policy(const Snapshot&)>;
+
 // With --node, parts that name another host are left out, and all the rest is about that one node.
-std::vector<Snapshot> read_saved_nodes(const CheckOptions& options, std::vector<Unchecked>& unreadable) {
+std::vector<Snapshot> read_saved_nodes(const CheckOptions& options, const PolicyFor& policy_for,
+                                       std::vector<Unchecked>& unreadable) {
   SavedInput input;
   for (const std::string& path : options.paths) read_path(path, input);
   unreadable = std::move(input.unreadable);
+  name_nccl_suspects(input.parts, policy_for);
   if (options.node.empty()) return group_into_nodes(std::move(input.parts));
 
   const bool had_parts = !input.parts.empty();
@@ -57,6 +64,20 @@ int run_check(const CheckOptions& options, const CommonOptions& common) {
   if (!config) return usage_error(config.error().message);
   const auto timeout = choose_timeout(options.timeout, *config);
   if (!timeout) return usage_error(timeout.error().message);
+  std::shared_ptr<const NcclBaseline> baseline;
+  if (!options.baseline.empty()) {
+    if (options.paths.empty()) return usage_error("--baseline is for saved nccl-tests output; give its path");
+    auto given = read_nccl_baseline(options.baseline);
+    if (!given) return usage_error("--baseline: " + given.error().message);
+    baseline = std::make_shared<const NcclBaseline>(std::move(*given));
+  }
+  const PolicyFor policy_for = [&](const Snapshot& node) {
+    // A bundle is judged as it was at home, unless --config says otherwise.
+    Policy policy =
+        node.policy && common.config.empty() ? *node.policy : config->policy_for(node.host, unix_time_now());
+    policy.nccl_baseline = baseline;
+    return policy;
+  };
 
   Report report;
   std::vector<Snapshot> nodes;
@@ -66,12 +87,10 @@ int run_check(const CheckOptions& options, const CommonOptions& common) {
   } else if (options.paths.empty()) {
     nodes.push_back(read_live_node({.root = common.root, .timeout = time_left(deadline)}));
   } else {
-    nodes = read_saved_nodes(options, report.unreadable);
+    nodes = read_saved_nodes(options, policy_for, report.unreadable);
   }
   for (Snapshot& node : nodes) {
-    // A bundle is judged as it was at home, unless --config says otherwise.
-    const Policy policy =
-        node.policy && common.config.empty() ? *node.policy : config->policy_for(node.host, unix_time_now());
+    const Policy policy = policy_for(node);
     report.nodes.push_back(judge(std::move(node), policy));
   }
   std::ranges::stable_sort(report.nodes, [](const NodeReport& a, const NodeReport& b) {
@@ -96,6 +115,7 @@ Command check_command() {
   gpuward check smi.xml dmesg.log          files about one node are judged together
   gpuward check nvidia-bug-report.log.gz   archives are read in place
   ssh gpu07 dmesg | gpuward check -        standard input
+  gpuward check --baseline 480 nccl.log    nccl-tests against a bus bandwidth, or an earlier run
   gpuward check --format nagios            as a monitoring plugin
 
 Exit status: 0 healthy, 1 warn, 2 drain, 3 unknown or unreadable input, 64 usage error.)",
@@ -104,6 +124,8 @@ Exit status: 0 healthy, 1 warn, 2 drain, 3 unknown or unreadable input, 64 usage
                   {"--timeout", &options->timeout, "Answer within this time, whatever the driver does (default 10s)",
                    "TIME"},
                   {"--no-agent", &options->no_agent, "Read the node even if an agent is running"},
+                  {"--baseline", &options->baseline,
+                   "Judge nccl-tests against this peak bus bandwidth in GB/s, or an earlier good run", "GBPS|PATH"},
                   {"--node", &options->node, "Judge the saved files as this one node, leaving out other hosts' lines",
                    "NAME"}},
       .run = [options](const CommonOptions& common) { return run_check(*options, common); },

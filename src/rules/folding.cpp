@@ -51,9 +51,9 @@ bool is_symptom(const Finding& cause, const Finding& reading) {
 // States that have one cause and one fix for the whole node, however many GPUs show them.
 bool is_same_state(const Finding& first, const Finding& later) {
   return first.id == later.id && first.code == later.code && first.severity == later.severity &&
-         first.action == later.action && first.gpu && later.gpu &&
-         is_one_of(first,
-                   {"persistence-off", "power-brake", "fabric-not-joined", "application-fault", "channel-cleanup"});
+         first.action == later.action && first.subject == later.subject && first.gpu && later.gpu &&
+         is_one_of(first, {"persistence-off", "power-brake", "fabric-not-joined", "application-fault",
+                           "channel-cleanup", "dcgm-setup", "dcgm-notice"});
 }
 
 void absorb(Finding& into, const Finding& other) {

@@ -7,13 +7,15 @@
 #include "rules/coverage.h"
 #include "rules/folding.h"
 #include "rules/rules.h"
+#include "rules/tool_gaps.h"
 
 namespace gpuward {
 namespace {
 
 constexpr std::array kRules{judge_logs,   judge_earlier_boots, judge_driver,           judge_presence,
                             judge_memory, judge_fabric,        judge_recovery_actions, judge_nvlinks,
-                            judge_pcie,   judge_throttling,    judge_infiniband};
+                            judge_pcie,   judge_throttling,    judge_infiniband,       judge_dcgm,
+                            judge_nccl};
 
 // Overrides come before folding, so that a silenced finding hides nothing but itself.
 void apply_overrides(Findings all, const Policy& policy, NodeReport& report) {
@@ -40,9 +42,9 @@ void complete(Findings& findings, const std::vector<Gpu>& gpus) {
   }
 }
 
-Verdict verdict_of_gpu(GpuRef ref, const NodeView& view, const Findings& findings) {
+Verdict verdict_of_gpu(GpuRef ref, const NodeView& view, const Findings& findings, bool inconclusive) {
   const Gpu& gpu = view.node.gpus[ref];
-  const bool unread = gpu.trouble || (!gpu.was_read() && view.node.driver_access);
+  const bool unread = gpu.trouble || (!gpu.was_read() && (view.node.driver_access || inconclusive));
   Verdict verdict = unread ? Verdict::unknown : Verdict::healthy;
   for (const Finding& finding : findings) {
     if (finding.gpu == ref || holds(finding.also_affects, ref))
@@ -72,15 +74,21 @@ NodeReport conclude(NodeView view, Findings all) {
                     .driver_version = view.node.driver_version,
                     .codes_seen = view.node.codes_seen,
                     .unchecked = list_unchecked(view)};
+  ToolGaps gaps;
+  list_dcgm_gaps(view, gaps);
+  list_nccl_gaps(view, gaps);
+  report.unchecked.insert(report.unchecked.begin(), gaps.unchecked.begin(), gaps.unchecked.end());
   apply_overrides(std::move(all), view.policy, report);
   complete(report.findings, view.node.gpus);
   complete(report.silenced, view.node.gpus);
 
   if (!report.findings.empty()) report.verdict = verdict_for(report.findings.front().severity);
+  if (gaps.inconclusive) report.verdict = worse_of(report.verdict, Verdict::unknown);
   // "Warn" would tell a scheduler that the node is usable, which nobody knows.
   if (report.verdict != Verdict::drain && is_blind(view)) report.verdict = Verdict::unknown;
   for (GpuRef gpu = 0; gpu < view.node.gpus.size(); ++gpu)
-    report.gpu_verdicts.push_back(verdict_of_gpu(gpu, view, report.findings));
+    report.gpu_verdicts.push_back(verdict_of_gpu(gpu, view, report.findings, gaps.inconclusive));
+  report.tools = std::move(view.node.tools);
   report.gpus = std::move(view.node.gpus);
   return report;
 }

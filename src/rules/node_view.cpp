@@ -58,6 +58,17 @@ void add_gpus_from(const BootLog& boot, Snapshot& node) {
   }
 }
 
+// DCGM knows a GPU only by its index, which adds nothing to a listing that lacks it.
+void add_gpus_from(const std::vector<DcgmReport>& reports, Snapshot& node) {
+  if (std::ranges::any_of(node.gpus, &Gpu::was_read)) return;
+  for (const DcgmReport& report : reports) {
+    for (const DcgmResult& result : report.results) {
+      if (result.gpu && std::ranges::count(node.gpus, result.gpu, &Gpu::index) == 0)
+        add_gpu(node, {.index = result.gpu});
+    }
+  }
+}
+
 }  // namespace
 
 NodeView::NodeView(Snapshot snapshot, Policy site_policy)
@@ -78,6 +89,7 @@ NodeView::NodeView(Snapshot snapshot, Policy site_policy)
     add_gpus_from(boot, node);
     if (!node.driver_version) node.driver_version = boot.driver_version;
   }
+  add_gpus_from(node.tools.dcgm, node);
   std::ranges::stable_sort(node.gpus, {},
                            [](const Gpu& gpu) { return std::tuple(!gpu.index, gpu.index, !gpu.was_read()); });
 }

@@ -17,6 +17,8 @@ void judge_nvlinks(const NodeView& view, Findings& findings);
 void judge_pcie(const NodeView& view, Findings& findings);
 void judge_throttling(const NodeView& view, Findings& findings);
 void judge_infiniband(const NodeView& view, Findings& findings);
+void judge_dcgm(const NodeView& view, Findings& findings);
+void judge_nccl(const NodeView& view, Findings& findings);
 
 // A trickle of corrected PCIe errors is normal. This many, in the log or the counters, is worth a look.
 constexpr std::int64_t kManyCorrectedPcieErrors = 100;

@@ -29,6 +29,50 @@ Json unchecked_json(const Unchecked& gap) {
   return {{"what", gap.what}, {"why", gap.why}};
 }
 
+Json dcgm_json(const DcgmReport& report) {
+  Json results = Json::array();
+  for (const DcgmResult& result : report.results) {
+    results.push_back({{"test", result.test},
+                       {"status", name_of(result.status)},
+                       {"gpu", or_null(result.gpu)},
+                       {"message", result.message.empty() ? Json() : Json(result.message)}});
+  }
+  return {{"source", report.source},
+          {"command", report.command},
+          {"version", or_null(report.version)},
+          {"completion", name_of(report.completion)},
+          {"error", or_null(report.failure)},
+          {"results", results}};
+}
+
+Json nccl_json(const NcclRun& run) {
+  return {{"source", run.source},
+          {"collective", or_null(run.collective)},
+          {"ranks", or_null(run.ranks)},
+          {"hosts", run.hosts},
+          {"avg_busbw", or_null(run.average_busbw)},
+          {"peak_busbw", or_null(run.peak_busbw)},
+          {"wrong", or_null(run.wrong)},
+          {"completion", name_of(run.completion)},
+          {"error", run.failure ? Json(run.failure->text) : Json()}};
+}
+
+// Each run once, by the copy that names the most hosts.
+Json nccl_runs_json(const Report& report) {
+  std::vector<const NcclRun*> runs;
+  std::map<std::string_view, std::size_t> places;
+  for (const NodeReport& node : report.nodes) {
+    for (const NcclRun& run : node.tools.nccl) {
+      const auto [place, is_new] = places.emplace(run.source, runs.size());
+      if (is_new) runs.push_back(&run);
+      if (run.hosts.size() > runs[place->second]->hosts.size()) runs[place->second] = &run;
+    }
+  }
+  Json list = Json::array();
+  for (const NcclRun* run : runs) list.push_back(nccl_json(*run));
+  return list;
+}
+
 }  // namespace
 
 Json finding_json(const Finding& finding, const NodeReport& node) {
@@ -69,6 +113,7 @@ Json report_json(const Report& report) {
   Json silenced = Json::array();
   Json unchecked = Json::array();
   Json nodes = Json::array();
+  Json dcgm = Json::array();
   std::array<Json, 3> by_severity{Json::array(), Json::array(), Json::array()};
   std::map<std::string, std::uint64_t> codes_seen;
 
@@ -84,6 +129,7 @@ Json report_json(const Report& report) {
       add(by_severity.at(static_cast<std::size_t>(finding.severity)), finding_json(finding, node));
     for (const Finding& finding : node.silenced) add(silenced, finding_json(finding, node));
     for (const Unchecked& gap : node.unchecked) add(unchecked, unchecked_json(gap));
+    for (const DcgmReport& each : node.tools.dcgm) add(dcgm, dcgm_json(each));
     for (const auto& [code, count] : node.codes_seen) codes_seen[code] += count;
     nodes.push_back({{"node", name}, {"verdict", name_of(node.verdict)}, {"driver", or_null(node.driver_version)}});
   }
@@ -100,6 +146,8 @@ Json report_json(const Report& report) {
   json["codes_seen"] = codes_seen;
   json["unchecked"] = std::move(unchecked);
   json["silenced"] = std::move(silenced);
+  if (!dcgm.empty()) json["dcgm_reports"] = std::move(dcgm);
+  if (Json runs = nccl_runs_json(report); !runs.empty()) json["nccl_runs"] = std::move(runs);
   if (several) json["nodes"] = std::move(nodes);
   return json;
 }

@@ -74,6 +74,42 @@ std::string list_text(std::string_view title, const std::vector<Unchecked>& entr
   return out;
 }
 
+std::string dcgm_text(const DcgmReport& report) {
+  std::map<std::string_view, DcgmStatus> tests;
+  for (const DcgmResult& result : report.results) tests[result.test] = std::max(tests[result.test], result.status);
+  std::vector<std::string> facts;
+  for (const DcgmStatus status : {DcgmStatus::fail, DcgmStatus::warn, DcgmStatus::pass, DcgmStatus::skip}) {
+    const auto count = std::ranges::count_if(tests, [&](const auto& test) { return test.second == status; });
+    if (count > 0) facts.push_back(fmt::format("{} {}", count, name_of(status)));
+  }
+  facts.emplace_back(name_of(report.completion));
+  return fmt::format("{}: {}", report.command, join(facts, ", "));
+}
+
+std::string nccl_text(const NcclRun& run) {
+  std::vector<std::string> facts;
+  if (run.ranks) facts.push_back(fmt::format("{} on {}", counted(*run.ranks, "rank"), counted(run.host_count, "host")));
+  if (run.average_busbw) facts.push_back(fmt::format("average {:g} GB/s", *run.average_busbw));
+  if (run.peak_busbw) facts.push_back(fmt::format("peak {:g} GB/s", *run.peak_busbw));
+  if (run.wrong) facts.push_back(fmt::format("{} wrong", *run.wrong));
+  facts.emplace_back(name_of(run.completion));
+  return fmt::format("{}: {}", run.collective.value_or("nccl-tests"), join(facts, ", "));
+}
+
+std::string tools_text(const ToolReports& tools, const Style& style) {
+  constexpr std::size_t kMostShown = 4;
+  std::vector<Unchecked> lines;
+  const auto add = [&](const auto& reports, const auto& describe) {
+    for (std::size_t i = 0; i < std::min(reports.size(), kMostShown); ++i)
+      lines.push_back({reports[i].source, describe(reports[i])});
+    if (reports.size() > kMostShown)
+      lines.push_back({fmt::format("{} more", reports.size() - kMostShown), "--json has them all"});
+  };
+  add(tools.dcgm, dcgm_text);
+  add(tools.nccl, nccl_text);
+  return list_text("Tests read:", lines, style);
+}
+
 std::string node_text(const NodeReport& node, Verdict verdict, const Style& style) {
   constexpr std::size_t kMostFindings = 50;
   std::string out = heading(node, verdict, style);
@@ -82,6 +118,7 @@ std::string node_text(const NodeReport& node, Verdict verdict, const Style& styl
   if (node.findings.size() > kMostFindings)
     out += fmt::format("\n{} more findings; --json has them all\n", node.findings.size() - kMostFindings);
   if (!node.gpus.empty()) out += gpu_table(node, style);
+  out += tools_text(node.tools, style);
 
   std::vector<Unchecked> silenced;
   for (const Finding& finding : node.silenced) {
