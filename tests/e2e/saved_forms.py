@@ -19,4 +19,6 @@ def without_places(report):
     for finding in report["findings"]:
         for evidence in finding["evidence"]:
             del evidence["source"]
+    for each in report.get("dcgm_reports", []) + report.get("nccl_runs", []):
+        del each["source"]
     return dict(report)

@@ -82,3 +82,39 @@ def test_nvlink5_decoding(layout, second_pattern):
         assert verdict(row) == {"RESET_GPU": "drain", "XID_154_EVAL": "warn", "IGNORE": "healthy"}[row["immediate"]], row
         if row["action2"] == "RESET_GPU":
             assert verdict(row, second_pattern) == "drain", row
+
+
+@rows_of("corpus/nccl-tests/EXPECTED.tsv")
+def test_nccl_tests_output(row):
+    path = SHARED / "corpus/nccl-tests" / row["file"]
+    completed = row["avg_busbw"] != "-"
+    for save in [str.encode, *SAVED_FORMS.values()]:
+        report = check_text(save(path.read_text()))
+        first = report["nccl_runs"][0]
+        assert (first["ranks"], first["avg_busbw"]) == (int(row["ranks"]), float(row["avg_busbw"]) if completed else None)
+        assert (report["verdict"], report.err) == ("healthy" if completed else "warn", "")
+        assert first["collective"] == ("all_gather" if "allgather" in path.name else "all_reduce" if completed else "alltoall")
+
+
+def test_pairwise_nccl_tests():
+    report = check(SHARED / "corpus/nccl-tests/pairwise-17-nodes-with-failures.tar.gz")
+    assert len(report["nodes"]) == 17
+    assert {node["node"] for node in report["nodes"] if node["verdict"] == "warn"} == {"cnode2-008", "cnode2-016"}
+    assert sum(each["completion"] == "complete" for each in report["nccl_runs"]) == 2 * 131
+
+
+@pytest.mark.parametrize(
+    "name, verdict, ids",
+    [
+        ("diag-pass.json", "healthy", []),
+        ("diag-fail.json", "warn", ["dcgm-setup", "persistence-off"]),
+        ("diag-r2-text.txt", "healthy", []),
+        ("diag-v4-text-fragment.txt", "unknown", []),
+        ("diag-pcie-fail-no-nvlink-fragment.txt", "warn", ["nvlink-down"]),
+        ("nvlink-error-fail.json", "healthy", ["nvlink-errors"]),
+    ],
+)
+def test_dcgmi_output(name, verdict, ids):
+    for save in [str.encode, *SAVED_FORMS.values()]:
+        report = check_text(save((SHARED / "corpus/dcgmi" / name).read_text()))
+        assert (report["verdict"], report.ids) == (verdict, ids)
