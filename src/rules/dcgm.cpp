@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -85,11 +86,16 @@ void list_gaps_in(const DcgmReport& report, ToolGaps& gaps) {
 }  // namespace
 
 void judge_dcgm(const NodeView& view, Findings& findings) {
+  // Folding compares findings in pairs. Each severity has its own allowance, so that notes cannot crowd out a fault.
+  constexpr std::size_t kMostOfASeverity = 2048;
+  std::map<Severity, std::size_t> counts;
   for (const DcgmReport& report : view.node.tools.dcgm) {
     for (const DcgmResult& result : report.results) {
       if (!needs_judging(result, report)) continue;
-      for (Assessment& assessment : assess_dcgm_result(result))
-        findings.push_back(describe(result, report, std::move(assessment), view));
+      for (Assessment& assessment : assess_dcgm_result(result)) {
+        Finding finding = describe(result, report, std::move(assessment), view);
+        if (++counts[finding.severity] <= kMostOfASeverity) findings.push_back(std::move(finding));
+      }
     }
   }
 }
