@@ -115,9 +115,11 @@ class DiagTable final : public Document {
     const auto status = take_dcgm_status(value);
     value = trim(value);
     if (!status || (!value.empty() && !value.starts_with("- "))) return false;
-    if (value.starts_with("- GPU")) {
-      for (const std::string_view id : split(after(value, ":").value_or(""), ',')) {
-        if (const Number gpu = parse_integer(id)) gpus.push_back(gpu);
+    if (gpuward::take(value, "- GPU")) {
+      value.remove_prefix(std::min(value.find_first_not_of("s: "), value.size()));
+      while (const Number gpu = take_unsigned(value)) {
+        gpus.push_back(gpu);
+        value.remove_prefix(std::min(value.find_first_not_of(", "), value.size()));
       }
     }
     if (gpus.empty()) gpus.emplace_back();

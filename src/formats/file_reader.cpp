@@ -53,10 +53,9 @@ void FileReader::read(const Line& line) {
       bug_report_->finish(line.number);
       bug_report_.reset();
     }
-  } else if (!in_log_ && (read_document_line(line) || nccl_.read(line))) {
+  } else if (read_before_log(line)) {
     recognised_ = true;
-  } else if (in_log_ && nccl_.expects_more(line.number) && nccl_.read(line)) {
-    in_log_ = false;  // with a timestamp in front, the line would pass for a log's
+    in_log_ = false;
   } else if (log_.read(line)) {
     in_log_ = recognised_ = true;
   } else if (in_log_ && (read_document_line(line) || nccl_.read(line))) {
@@ -68,6 +67,12 @@ void FileReader::read(const Line& line) {
     has_text_ = has_text_ || !trim(line.text).empty();
     saw_xml_prolog_ = saw_xml_prolog_ || line.text.starts_with("<?xml");
   }
+}
+
+bool FileReader::read_before_log(const Line& line) {
+  // With a timestamp in front, a line of an open run would pass for a log's.
+  if (in_log_) return nccl_.expects_more(line.number) && nccl_.read(line);
+  return nccl_.passes_over(line) || read_document_line(line) || nccl_.read(line);
 }
 
 bool FileReader::read_document_line(const Line& line) {

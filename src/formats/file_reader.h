@@ -39,6 +39,7 @@ class FileReader {
 
   void skim(std::string_view& lines);
   void read(const Line& line);
+  bool read_before_log(const Line& line);
   bool read_document_line(const Line& line);
   void close_document();
 

@@ -61,6 +61,16 @@ bool NcclReader::read(const Line& line) {
   return true;
 }
 
+bool NcclReader::passes_over(const Line& line) {
+  const std::size_t at = run_ ? line.text.find("] NCCL INFO ") : std::string_view::npos;
+  if (at == std::string_view::npos) return false;
+  // Only "host:pid:tid [device" may stand before it, and no piece of a row.
+  const std::string_view before = line.text.substr(0, at);
+  if (before.find(' ') != before.rfind(' ')) return false;
+  run_->last_line = line.number;
+  return true;
+}
+
 NcclReader::Run& NcclReader::run_at(Stage stage, const Line& line) {
   if (run_ && stage != Stage::body && stage <= run_->stage) finish();
   if (!run_) run_ = Run{.values = {.source = contents_.place(line.number)}};
@@ -109,6 +119,7 @@ void NcclReader::add_host(Run& run, std::string_view host, const Line& line) {
 bool NcclReader::read_row(std::string_view text, const Line& line) {
   if (!(run_ ? run_->table.claims(text) : NcclTable().claims(text))) return false;
   Run& run = run_at(Stage::body, line);
+  if (run.first_row == 0) run.first_row = line.number;
   const auto outcome = run.table.read(text);
   if (!outcome) contents_.add_problem(line.number, outcome.error().message);
   const std::optional<NcclRow> row = outcome.value_or(std::nullopt);
@@ -175,6 +186,8 @@ void NcclReader::finish() {
   if (values.completion == Completion::cut_off)
     contents_.add_problem(run.last_line,
                           "the nccl-tests run ends before its summary: it hung, or was killed or cut off");
+  if (values.completion == Completion::complete && run.first_row > 0 && !run.fastest)
+    contents_.add_problem(run.first_row, "no row of this nccl-tests run fits the columns in its heading");
   if (run.fastest) values.peak_busbw = run.fastest->busbw;
   if (run.fastest && !values.collective) values.collective = infer_collective(*run.fastest, values.ranks.value_or(0));
   values.host_count = std::ssize(values.hosts);

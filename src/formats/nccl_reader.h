@@ -17,6 +17,9 @@ class NcclReader {
   // False for a line that is not nccl-tests' or NCCL's.
   bool read(const Line& line);
 
+  // A quick way past a line that is only NCCL's log, of which a run can have millions.
+  bool passes_over(const Line& line);
+
   // Whether a run is open, and spoke recently enough that lines must not be skimmed.
   [[nodiscard]] bool expects_more(std::size_t line) const {
     constexpr std::size_t kLongestSilence = 10'000;
@@ -37,6 +40,7 @@ class NcclReader {
     std::optional<NcclRow> fastest;
     Stage stage = Stage::version;
     std::size_t last_line = 0;
+    std::size_t first_row = 0;
     bool validates = true;
   };
 

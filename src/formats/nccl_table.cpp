@@ -17,6 +17,10 @@ bool is_time(std::string_view column) {
   return column == "time" || column == "cputime";
 }
 
+bool is_operator(std::string_view column) {
+  return column == "redop" || column == "op";
+}
+
 bool is_check(std::string_view column) {
   return column == "#wrong" || column == "error" || column == "res";
 }
@@ -75,6 +79,9 @@ Result<std::optional<NcclRow>> NcclTable::read(std::string_view text) {
   if (columns_.empty()) columns_ = usual_columns(text);
 
   for (const std::string_view cell : split_words(text)) {
+    // Old versions of alltoall leave the operator blank.
+    if (cells_.size() < columns_.size() && is_operator(columns_[cells_.size()]) && !is_letter(cell.front()))
+      cells_.emplace_back();
     if (cells_.size() == columns_.size()) break;
     if (cell.find_first_of(":[") == std::string_view::npos) {
       cells_.emplace_back(cell);
@@ -82,7 +89,8 @@ Result<std::optional<NcclRow>> NcclTable::read(std::string_view text) {
     }
     // A row is printed in three pieces, and a log message can follow any of them with no space between.
     const std::size_t next = cells_.size() + 1;
-    if (next == columns_.size() || is_time(columns_[next])) cells_.emplace_back(kObscured);
+    if (next == columns_.size() || is_time(columns_[next]) || is_operator(columns_[next]))
+      cells_.emplace_back(kObscured);
     break;
   }
   if (cells_.size() < columns_.size()) return std::nullopt;
@@ -99,9 +107,10 @@ Result<NcclRow> NcclTable::parse_cells() const {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const std::string& column = columns_[i];
     const std::string& cell = cells_[i];
-    if (column == "redop" || column == "op") {
+    if (is_operator(column)) {
       row.has_operator_column = true;
-      row.reduces = cell != "none";
+      row.has_blank_operator = cell.empty();
+      row.reduces = !cell.empty() && cell != "none";
     }
     if (column == "root") row.has_root = parse_integer(cell) >= 0;
     if (is_time(column)) ++halves;
@@ -129,7 +138,7 @@ Text infer_collective(const NcclRow& row, std::int64_t ranks) {
   const double share = static_cast<double>(ranks - 1) / static_cast<double>(ranks);
   const auto has_factor = [&](double factor) { return std::abs(row.busbw - factor * row.algbw) <= 0.021; };
   // These two cannot work in place, and so check only one half.
-  const bool is_exchange = row.is_checked && !row.is_checked_in_place;
+  const bool is_exchange = (row.is_checked && !row.is_checked_in_place) || row.has_blank_operator;
 
   if (row.has_root) {
     if (!has_factor(1)) return std::nullopt;  // gather and scatter look alike

@@ -21,6 +21,7 @@ struct NcclRow {
   bool is_checked = false;
   bool is_checked_in_place = false;
   bool has_operator_column = false;
+  bool has_blank_operator = false;
 };
 
 // The table of an nccl-tests run. Its columns vary with the version, the collective and the options.

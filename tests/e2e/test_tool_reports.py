@@ -42,6 +42,12 @@ def test_dcgm_is_judged_by_its_message_in_every_layout(layout, test, message, ve
     assert [gpu["verdict"] for gpu in report["gpus"] if gpu["index"] == 1] == [verdict]
 
 
+@pytest.mark.parametrize("cell, gpus", [("Fail - GPUs: 1, 3", [1, 3]), ("Fail - GPU 2", [2]), ("Fail - All", [])])
+def test_the_gpus_after_a_result(cell, gpus):
+    report = check_text(diag_table(("GPU Memory", cell)))
+    assert (report["verdict"], [gpu["index"] for gpu in report["gpus"] if gpu["verdict"] == "drain"]) == ("drain", gpus)
+
+
 def test_a_message_may_wrap_anywhere():
     for padding in range(45):
         report = check_text(diag_3_table("PCIe", "." * padding + " Detected XID 119 for GPU 1"))
@@ -105,8 +111,9 @@ def test_dcgm_names_a_gpu_that_nvidia_smi_lists():
         ('{"DCGM Diagnostic": ' + "[" * 9999, "nested more than 32 deep"),
         (nccl().split("# Out")[0], "stdin:12: the nccl-tests run ends before its summary"),
         (nccl().replace("400.00", "400,00"), "stdin:12: the busbw of this nccl-tests row is '400,00'"),
+        (nccl().replace("  101.5", ""), "stdin:10: no row of this nccl-tests run fits"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_input_is_unknown_and_says_why(text, cause):
     report = check_text(text)
@@ -134,6 +141,14 @@ def test_rows_that_nccl_interrupts(host):
     torn = nccl().replace("-1  101.5", f"-1{host}:7:7 [0] NCCL INFO a\n{host}:8:8 [1] NCCL INFO b\n  101.5")
     torn = torn.replace("  0  101.5", f"  0{host}:7:7 [0] NCCL INFO c\n  101.5")
     assert check_text(torn)["nccl_runs"] == check_text(nccl())["nccl_runs"]
+
+
+def test_a_blank_operator():
+    text = "".join(f"# Rank {rank} Pid 7 on gpu01 device {rank} [0x07] A100\n" for rank in range(4))
+    text += "# size count type redop time algbw busbw error time algbw busbw error\n"
+    text += "4096 256 float      9.5 80.00 60.00 N/A 9.5 80.00 60.00 N/A\n# Avg bus bandwidth : 60\n"
+    (found,) = check_text(text)["nccl_runs"]
+    assert (found["collective"], found["peak_busbw"]) == ("alltoall", 60)
 
 
 def test_wrong_results():
