@@ -8,6 +8,7 @@ set(GPUWARD_SANITIZE "" CACHE STRING "Value for -fsanitize=")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Layer.cmake)
+include(cmake/Kernels.cmake)
 
 find_package(Boost 1.74 REQUIRED)
 find_package(CLI11 REQUIRED)

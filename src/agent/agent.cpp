@@ -18,8 +18,9 @@ constexpr Seconds kSaveRetry{5};
 Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
     : root_(std::move(root)),
       settings_(std::move(settings)),
-      boot_id_(read_attribute(root_ + "/proc/sys/kernel/random/boot_id")),
+      boot_id_(read_boot_id(root_)),
       store_(settings_.config.agent.state_dir),
+      tests_(settings_.config.agent.state_dir),
       sampler_(loop, {[this] {
                         has_sampled_ = true;
                         judge_soon();
@@ -128,6 +129,7 @@ Observation Agent::observe() {
   node.faults_since_readings = log_.faults_since(sampler_.driver_opened_at());
   host_.add_to(node);
   log_.add_to(node);
+  tests_.add_to(node, boot_id_);
   site_.add_to(observation);
   if (storage_problem_) node.unchecked.push_back({"history", *storage_problem_});
   return observation;

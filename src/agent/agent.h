@@ -9,6 +9,7 @@
 #include "agent/notifier.h"
 #include "agent/sampler.h"
 #include "agent/site_checks.h"
+#include "agent/test_watcher.h"
 #include "monitor/monitor.h"
 #include "store/history_store.h"
 
@@ -51,6 +52,7 @@ class Agent {
   double probed_at_ = 0;
 
   HistoryStore store_;
+  TestWatcher tests_;
   Monitor monitor_{{}};
   Sampler sampler_;
   HostWatcher host_;

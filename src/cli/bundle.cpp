@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "agent/test_watcher.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/console.h"
@@ -44,6 +45,7 @@ int run_bundle(const BundleOptions& options, const CommonOptions& common) {
 
   Snapshot node = read_live_node(
       {.root = common.root, .timeout = *timeout, .copy_log = [&](std::string_view lines) { log->append(lines); }});
+  TestWatcher(state_dir_of(common, *config)).add_to(node, read_boot_id(common.root));
   const Policy policy = config->policy_for(node.host, unix_time_now());
   node.policy = policy;
   std::string path = options.output;

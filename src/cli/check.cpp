@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "agent/client.h"
+#include "agent/test_watcher.h"
 #include "base/host_pattern.h"
 #include "cli/console.h"
 #include "cli/settings.h"
@@ -86,6 +87,7 @@ int run_check(const CheckOptions& options, const CommonOptions& common) {
     report.nodes.push_back(std::move(*answer));
   } else if (options.paths.empty()) {
     nodes.push_back(read_live_node({.root = common.root, .timeout = time_left(deadline)}));
+    TestWatcher(state_dir_of(common, *config)).add_to(nodes.back(), read_boot_id(common.root));
   } else {
     nodes = read_saved_nodes(options, policy_for, report.unreadable);
   }

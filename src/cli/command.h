@@ -45,6 +45,7 @@ Command bundle_command();
 Command agent_command();
 Command top_command();
 Command history_command();
+Command test_command();
 Command node_command();
 
 int run_command_line(int argc, const char* const* argv);

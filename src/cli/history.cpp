@@ -4,7 +4,9 @@
 #include "cli/console.h"
 #include "cli/settings.h"
 #include "store/history_store.h"
+#include "store/test_store.h"
 #include "views/agent_views.h"
+#include "views/test_views.h"
 
 namespace gpuward {
 namespace {
@@ -12,6 +14,7 @@ namespace {
 struct HistoryOptions {
   std::string gpu;
   std::string since;
+  bool tests = false;
 };
 
 // An address means the GPU that was last there.
@@ -27,11 +30,29 @@ Result<void> keep_only(const std::string& gpu, NodeMemory& history) {
   return {};
 }
 
+int show_tests(const HistoryOptions& options, const std::string& state_dir, bool as_json) {
+  if (!options.gpu.empty() && !options.gpu.starts_with("GPU-"))
+    return usage_error("with --tests, name a GPU by its UUID");
+  auto runs = TestStore(state_dir).read_runs();
+  if (!runs) {
+    print_error(runs.error().message);
+    return kExitUnknown;
+  }
+  const auto span = parse_duration(options.since);
+  for (TestRun& run : *runs)
+    std::erase_if(run.results, [&](const TestResult& result) { return !result.device.gpu.starts_with(options.gpu); });
+  std::erase_if(*runs, [&](const TestRun& run) {
+    return run.results.empty() || (span && Seconds(unix_time_now() - run.started_at) > *span);
+  });
+  return print_result(as_json ? render_past_tests_json(*runs) : render_past_tests_text(*runs, stdout_style()), 0);
+}
+
 int run_history(const HistoryOptions& options, const CommonOptions& common) {
   const auto config = load_config(common);
   if (!config) return usage_error(config.error().message);
   const auto span = parse_duration(options.since);
   if (!options.since.empty() && !span) return usage_error("--since must be a time such as 7d");
+  if (options.tests) return show_tests(options, state_dir_of(common, *config), common.json);
   auto history = read_history(state_dir_of(common, *config));
   if (!history) {
     print_error(history.error().message);
@@ -63,7 +84,8 @@ Command history_command() {
       .summary = "Show this node's incidents and baseline, or one GPU's days",
       .examples = "  gpuward history --since 7d\n  gpuward history 0000:3b:00.0",
       .options = {{"GPU", &options->gpu, "A UUID, the start of one, or a PCI address"},
-                  {"--since", &options->since, "Leave out what ended longer ago than this", "TIME"}},
+                  {"--since", &options->since, "Leave out what ended longer ago than this", "TIME"},
+                  {"--tests", &options->tests, "Show the results of gpuward test instead"}},
       .run = [options](const CommonOptions& common) { return run_history(*options, common); },
   };
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codec/test_fields.h"
 #include "model/gpu_fields.h"
 #include "model/snapshot.h"
 
@@ -133,6 +134,7 @@ void for_each_field(Of<Snapshot> /*unused*/, auto&& visit) {
   visit("unchecked", &Snapshot::unchecked);
   visit("policy", &Snapshot::policy);
   visit("tools", &Snapshot::tools);
+  visit("tests", &Snapshot::tests);
 }
 
 }  // namespace gpuward

@@ -39,10 +39,14 @@ template std::string to_json(const NodeMemory&);
 template std::string to_json(const KnownGpu&);
 template std::string to_json(const GpuDay&);
 template std::string to_json(const Finding&);
+template std::string to_json(const TestRun&);
+template std::string to_json(const TestRecord&);
 template Result<AgentStatus> from_json(std::string_view);
 template Result<NodeMemory> from_json(std::string_view);
 template Result<KnownGpu> from_json(std::string_view);
 template Result<GpuDay> from_json(std::string_view);
 template Result<Finding> from_json(std::string_view);
+template Result<TestRun> from_json(std::string_view);
+template Result<TestRecord> from_json(std::string_view);
 
 }  // namespace gpuward

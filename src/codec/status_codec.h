@@ -12,7 +12,7 @@
 
 namespace gpuward {
 
-// For AgentStatus, NodeMemory, KnownGpu, GpuDay and Finding.
+// For AgentStatus, NodeMemory, KnownGpu, GpuDay, Finding, TestRun and TestRecord.
 template <class T>
 std::string to_json(const T& value);
 template <class T>

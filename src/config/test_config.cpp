@@ -8,9 +8,9 @@ namespace {
 TestConfig::Command read_command(Section& section) {
   TestConfig::Command entry{.hosts = read_hosts(section), .level = section.integer("level", 1, 3).value_or(3)};
   TestCommand& command = entry.command;
-  command.arguments = section.texts("command");
+  command.arguments = section.texts("run");
   if (command.arguments.empty() || command.arguments.front().empty()) {
-    section.refuse("command", R"(command is required, as a list such as ["dcgmi", "diag", "-r", "2"])");
+    section.refuse("run", R"(run is required, as a list such as ["dcgmi", "diag", "-r", "2"])");
     return entry;
   }
   const std::string& program = command.arguments.front();

@@ -1,25 +1,18 @@
 #include "driver/nvml_process.h"
 
-#include <sys/mman.h>
-
 #include "codec/wire.h"
 #include "driver/nvml_worker.h"
 
 namespace gpuward {
 
-void NvmlProcess::Unmap::operator()(WorkerTraces* traces) const {
-  ::munmap(traces, sizeof *traces);
-}
-
 Result<NvmlProcess> NvmlProcess::start(const WorkerPlan& plan) {
-  void* memory = ::mmap(nullptr, sizeof(WorkerTraces), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return fail("cannot map memory: {}", errno_text());
-  std::unique_ptr<WorkerTraces, Unmap> traces(new (memory) WorkerTraces{});
+  auto traces = share_with_children<WorkerTraces>();
+  if (!traces) return fail(traces.error());
   auto child = Child::fork([&](const LineSink& send) {
-    nvml::run_worker(plan, *traces, [&](const WorkerMessage& message) { send(wire::encode(message)); });
+    nvml::run_worker(plan, **traces, [&](const WorkerMessage& message) { send(wire::encode(message)); });
   });
   if (!child) return fail(child.error());
-  return NvmlProcess(std::move(traces), std::move(*child));
+  return NvmlProcess(std::move(*traces), std::move(*child));
 }
 
 std::optional<WorkerMessage> NvmlProcess::parse(std::string_view line) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/child.h"
+#include "base/shared_memory.h"
 #include "model/gpu_fields.h"
 #include "model/snapshot.h"
 
@@ -56,14 +57,10 @@ class NvmlProcess {
   [[nodiscard]] std::string describe_end(Number gpu, const ChildEnd& end) const;
 
  private:
-  struct Unmap {
-    void operator()(WorkerTraces* traces) const;
-  };
-  NvmlProcess(std::unique_ptr<WorkerTraces, Unmap> traces, Child child)
-      : traces_(std::move(traces)), child_(std::move(child)) {}
+  NvmlProcess(Shared<WorkerTraces> traces, Child child) : traces_(std::move(traces)), child_(std::move(child)) {}
   [[nodiscard]] const char* last_call(Number gpu) const;
 
-  std::unique_ptr<WorkerTraces, Unmap> traces_;
+  Shared<WorkerTraces> traces_;
   Child child_;
 };
 

@@ -98,6 +98,12 @@ void EventLog::merge(const EventLog& other) {
   }
 }
 
+void EventLog::erase_if(const std::function<bool(const Event&)>& is_unwanted) {
+  if (std::erase_if(events_, is_unwanted) == 0) return;
+  runs_.clear();
+  for (std::size_t i = 0; i < events_.size(); ++i) runs_[events_[i].signature].push_back(i);
+}
+
 void EventLog::shift_years(int years) {
   const auto shift = [years](Moment& moment) {
     if (moment.wall) moment.wall = add_years(*moment.wall, years);

@@ -3,6 +3,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -109,6 +110,7 @@ class EventLog {
   void merge(const EventLog& other);
 
   void shift_years(int years);
+  void erase_if(const std::function<bool(const Event&)>& is_unwanted);
 
   [[nodiscard]] const std::vector<Event>& events() const { return events_; }
 

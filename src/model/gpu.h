@@ -42,6 +42,7 @@ constexpr auto names_of(FabricState /*unused*/) {
 // Bits of Gpu::clock_reasons, as NVML numbers them.
 namespace clock_reason {
 constexpr std::int64_t kIdle = 0x1;
+constexpr std::int64_t kClocksSet = 0x2;
 constexpr std::int64_t kPowerCap = 0x4;
 constexpr std::int64_t kHardwareSlowdown = 0x8;
 constexpr std::int64_t kSoftwareThermal = 0x20;

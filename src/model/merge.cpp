@@ -184,6 +184,8 @@ void merge_node(Snapshot& into, Snapshot from, Prefer undated) {
   for (const auto& [code, count] : from.codes_seen) into.codes_seen[code] += count;
   append(into.tools.dcgm, std::move(from.tools.dcgm));
   append(into.tools.nccl, std::move(from.tools.nccl));
+  append(into.tests.failures, std::move(from.tests.failures));
+  append(into.tests.windows, std::move(from.tests.windows));
   for (const Unchecked& gap : from.unchecked) add_once(into.unchecked, gap);
   fill(into.policy, from.policy);
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/active_test.h"
 #include "model/boot_log.h"
 #include "model/evidence.h"
 #include "model/gpu.h"
@@ -41,6 +42,7 @@ struct Snapshot {
   std::map<std::string, std::uint64_t> codes_seen;
 
   ToolReports tools;
+  TestRecord tests;
 
   std::vector<Unchecked> unchecked;
   std::optional<Policy> policy;  // a bundle carries the one that applied where it was made

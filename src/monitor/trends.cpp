@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "rules/test_record.h"
 
 namespace gpuward {
 namespace {
@@ -166,7 +167,8 @@ void Trends::watch_throttling(const Look& look, GpuRef ref, GpuDay& today, Findi
   const auto* present = std::ranges::find_if(
       kCauses, [&](const Cause& cause) { return (gpu.clock_reasons.value_or(0) & cause.bits) != 0; });
   // Without GPM, a GPU in MIG mode shows that it works only by having processes.
-  const bool works = is_under_load(gpu) || (gpu.mig_enabled == true && !gpu.processes.empty());
+  const bool is_loaded = is_under_load(gpu) || (gpu.mig_enabled == true && !gpu.processes.empty());
+  const bool works = is_loaded && !is_under_test(look.view.node.tests, gpu);
   const bool has_clocks = gpu.sm_clock_mhz && gpu.max_sm_clock_mhz > 0;
   const double lost_now =
       has_clocks

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/merge.h"
+#include "rules/test_record.h"
 
 namespace gpuward {
 namespace {
@@ -81,6 +82,7 @@ NodeView::NodeView(Snapshot snapshot, Policy site_policy)
     return !gpu.was_read() && device != nullptr && !is_ours(*device);
   });
   place_lost_gpus(node);
+  drop_provoked_events(node.tests, boots.current);
   for (const BusDevice& device : node.bus.value_or(std::vector<BusDevice>{})) {
     if (is_ours(device) && (device.kind == BusDevice::Kind::compute_gpu || device.driver == "nvidia"))
       add_gpu(node, {.pci = device.pci});

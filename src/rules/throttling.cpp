@@ -4,6 +4,7 @@
 
 #include "base/time.h"
 #include "rules/rules.h"
+#include "rules/test_record.h"
 
 namespace gpuward {
 namespace {
@@ -98,6 +99,7 @@ std::optional<Finding> judge_past_slowdowns(const NodeView& view, GpuRef ref) {
 
 void judge_throttling(const NodeView& view, Findings& findings) {
   for (GpuRef gpu = 0; gpu < view.node.gpus.size(); ++gpu) {
+    if (is_under_test(view.node.tests, view.node.gpus[gpu])) continue;  // the test reports it
     for (const auto rule : {judge_present_clocks, judge_temperatures, judge_past_slowdowns}) {
       auto finding = rule(view, gpu);
       if (!finding) continue;

@@ -52,6 +52,10 @@ Decimal read_uptime(const std::string& root) {
   return take_decimal(seconds);
 }
 
+Text read_boot_id(const std::string& root) {
+  return read_attribute(root + "/proc/sys/kernel/random/boot_id");
+}
+
 Snapshot read_live_node(const LiveOptions& options) {
   // Shares of the timeout. The last twentieth is for the log's last lines and the report.
   const Deadline journal_deadline = deadline_in(options.timeout * 0.3);

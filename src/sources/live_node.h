@@ -21,5 +21,6 @@ Snapshot read_live_node(const LiveOptions& options);
 Text read_host_name(const std::string& root);
 
 Decimal read_uptime(const std::string& root);
+Text read_boot_id(const std::string& root);
 
 }  // namespace gpuward

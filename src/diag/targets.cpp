@@ -1,0 +1,101 @@
+#include "diag/targets.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/lists.h"
+#include "base/text.h"
+
+namespace gpuward {
+namespace {
+
+// A container may hide the processes of others, but not the memory that they hold.
+Text describe_use(const Gpu& gpu, const MigDevice* mig) {
+  constexpr std::int64_t kIdleMib = 256;
+  for (const GpuProcess& process : gpu.processes) {
+    if (mig == nullptr || !process.gpu_instance || process.gpu_instance == mig->gpu_instance)
+      return fmt::format("process {}{}", process.pid, process.name ? fmt::format(" ({})", *process.name) : "");
+  }
+  const Number used = mig != nullptr ? mig->memory_used_mib : gpu.memory_used_mib;
+  // Drivers that do not tell their own reserve apart count it as used.
+  const std::int64_t idle = mig == nullptr && !gpu.memory_reserved_mib ? 4 * kIdleMib : kIdleMib;
+  return used > idle ? Text(fmt::format("something that holds {} MiB", *used)) : std::nullopt;
+}
+
+Target target_for(const Gpu& gpu, const MigDevice* mig, bool force) {
+  Target target{{gpu.uuid.value_or(""), mig != nullptr ? mig->uuid : Text(), gpu.index,
+                 mig != nullptr ? mig->gpu_instance : Number()}};
+  if (!gpu.answered() || !gpu.uuid) {
+    target.refusal = "the driver cannot read it";
+  } else if (gpu.mig_enabled == true && !target.device.mig) {
+    target.refusal = "it is in MIG mode, and has no MIG device that CUDA could use";
+  } else if (const Text user = describe_use(gpu, mig)) {
+    target.is_shared = true;
+    if (!force) target.refusal = fmt::format("it is in use by {}; --force tests it all the same", *user);
+  }
+  return target;
+}
+
+std::vector<Target> list_targets(const std::vector<Gpu>& gpus, bool force) {
+  std::vector<Target> targets;
+  for (const Gpu& gpu : gpus) {
+    if (!gpu.was_read()) continue;
+    if (gpu.mig_devices.empty()) targets.push_back(target_for(gpu, nullptr, force));
+    for (const MigDevice& mig : gpu.mig_devices) targets.push_back(target_for(gpu, &mig, force));
+  }
+  return targets;
+}
+
+// Slurm numbers the devices of gres.conf in the order of their files.
+Number number_of(const Gpu& gpu, const std::vector<Gpu>& gpus, bool by_minor) {
+  if (!by_minor || !gpu.minor) return gpu.index;
+  return std::ranges::count_if(gpus, [&](const Gpu& other) { return other.minor && other.minor < gpu.minor; });
+}
+
+bool names(std::string_view word, const TestDevice& device, const std::vector<Gpu>& gpus, bool by_minor) {
+  const Gpu& gpu = *std::ranges::find(gpus, device.index, &Gpu::index);
+  if (word.starts_with("GPU-") || word.starts_with("MIG-"))
+    return device.gpu.starts_with(word) || device.uuid().starts_with(word);
+  if (const auto address = parse_pci_address(word)) return gpu.pci == address;
+  const std::size_t dash = word.find('-');
+  const Number first = parse_integer(word.substr(0, dash));
+  const Number last = dash == std::string_view::npos ? first : parse_integer(word.substr(dash + 1));
+  const Number number = number_of(gpu, gpus, by_minor);
+  return first && last && first <= number && number <= last;
+}
+
+}  // namespace
+
+std::optional<TargetChoice> gpus_of_slurm_hook() {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);
+    return std::string(value != nullptr ? value : "");
+  };
+  const std::string context = variable("SLURM_SCRIPT_CONTEXT");
+  if (context != "prolog_slurmd" && context != "epilog_slurmd") return std::nullopt;
+  // MIG devices always come as UUIDs. Otherwise this holds the numbers of the device files.
+  const std::string visible = variable("CUDA_VISIBLE_DEVICES");
+  if (contains(visible, "-") || contains(visible, "/")) return TargetChoice{visible};
+  return TargetChoice{visible.empty() || !is_digit(visible.front()) ? variable("SLURM_JOB_GPUS") : visible, true};
+}
+
+Result<std::vector<Target>> choose_targets(const std::vector<Gpu>& gpus, const TargetChoice& choice) {
+  std::vector<Target> targets = list_targets(gpus, choice.force);
+  if (choice.list.empty() || targets.empty()) return targets;
+  std::vector<TestDevice> chosen;
+  for (const std::string_view item : split(choice.list, ',')) {
+    const std::string_view word = trim(item);
+    std::vector<std::string> named_gpus;
+    for (const Target& target : targets) {
+      if (!names(word, target.device, gpus, choice.by_minor)) continue;
+      add_once(named_gpus, target.device.gpu);
+      chosen.push_back(target.device);
+    }
+    if (named_gpus.empty()) return fail("'{}' is not the index, UUID or PCI address of a GPU on this node", word);
+    if (named_gpus.size() > 1 && word.starts_with("GPU-")) return fail("'{}' begins the UUIDs of several GPUs", word);
+  }
+  std::erase_if(targets, [&](const Target& target) { return !holds(chosen, target.device); });
+  return targets;
+}
+
+}  // namespace gpuward
