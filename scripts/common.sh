@@ -4,8 +4,10 @@
 project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034 # for the scripts that source this
-build_packages=(g++ cmake ninja-build ccache pkg-config libarchive-dev libboost-dev libcli11-dev libexpected-dev
+build_packages=(g++ clang cmake ninja-build ccache pkg-config libarchive-dev libboost-dev libcli11-dev libexpected-dev
   libfmt-dev libpugixml-dev libre2-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev)
+# shellcheck disable=SC2034
+test_packages=(libboost-context-dev libgtest-dev librapidcheck-dev)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

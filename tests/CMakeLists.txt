@@ -25,6 +25,17 @@ elseif(DEFINED ENV{CI})
   message(FATAL_ERROR "nvml.h is missing, and CI must check the NVML declarations against it")
 endif()
 
+find_path(CUDA_INCLUDE_DIR cuda.h PATH_SUFFIXES include targets/x86_64-linux/include targets/sbsa-linux/include
+  HINTS ${PROJECT_SOURCE_DIR}/.cache/cuda /usr/local/cuda)
+if(CUDA_INCLUDE_DIR)
+  add_executable(cuda_abi_test abi/cuda_abi_test.cpp)
+  target_include_directories(cuda_abi_test SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
+  target_link_libraries(cuda_abi_test PRIVATE gpuward_driver GTest::gtest_main)
+  gtest_discover_tests(cuda_abi_test DISCOVERY_MODE PRE_TEST)
+elseif(DEFINED ENV{CI})
+  message(FATAL_ERROR "cuda.h is missing, and CI must check the CUDA declarations against it")
+endif()
+
 # The system's Python first: that is the one for which the distribution installs pytest.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB end_to_end CONFIGURE_DEPENDS e2e/test_*.py)

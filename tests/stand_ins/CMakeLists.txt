@@ -16,4 +16,15 @@ foreach(variant current legacy)
     OUTPUT_NAME nvidia-ml SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder} LINK_DEPENDS ${exports})
 endforeach()
 
-add_custom_target(stand_ins DEPENDS stand_in_nvml_current stand_in_nvml_legacy)
+# Always optimised, since it does a GPU's work, and never sanitised, since its threads switch stacks unannounced.
+find_package(Boost 1.74 REQUIRED COMPONENTS context)
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cpp)
+add_library(stand_in_cuda SHARED ${cuda_sources})
+target_compile_options(stand_in_cuda PRIVATE -O3 -fvisibility-inlines-hidden -fno-semantic-interposition
+  -fno-sanitize=all -fno-strict-aliasing)
+target_link_libraries(stand_in_cuda PRIVATE stand_in_scenario Boost::context)
+target_link_options(stand_in_cuda PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cuda/exports.map)
+set_target_properties(stand_in_cuda PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-ins)
+
+add_custom_target(stand_ins DEPENDS stand_in_nvml_current stand_in_nvml_legacy stand_in_cuda)

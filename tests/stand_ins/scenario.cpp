@@ -122,6 +122,10 @@ std::string gpu_uuid(unsigned gpu) {
   return find_text(gpu, "uuid").value_or(fmt::format("GPU-57a2d100-0000-4000-8000-{:012x}", gpu));
 }
 
+std::string mig_uuid(unsigned gpu, unsigned slot) {
+  return fmt::format("MIG-57a2d100-0000-4000-{:04x}-{:012x}", slot, gpu);
+}
+
 unsigned gpu_bus(unsigned gpu) {
   constexpr std::array<unsigned, 8> kHgxBuses{0x18, 0x2a, 0x3a, 0x5d, 0x9a, 0xab, 0xba, 0xdb};
   const unsigned usual = kHgxBuses.at(gpu % 8) + gpu / 8;

@@ -32,6 +32,7 @@ int enter(unsigned gpu, std::string_view call);
 unsigned gpu_count();
 std::string gpu_name(unsigned gpu);
 std::string gpu_uuid(unsigned gpu);
+std::string mig_uuid(unsigned gpu, unsigned slot);  // slots count from 1
 unsigned gpu_bus(unsigned gpu);
 
 }  // namespace stand_in

@@ -66,8 +66,7 @@ Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Device* device) {
 Status nvmlDeviceGetUUID(Device device, char* buffer, unsigned size) {
   return answer(__func__, device, [&](unsigned gpu) {
     const unsigned slot = mig_slot_of(device);
-    return give_text(slot == 0 ? gpu_uuid(gpu) : fmt::format("MIG-57a2d100-0000-4000-{:04x}-{:012x}", slot, gpu),
-                     buffer, size);
+    return give_text(slot == 0 ? gpu_uuid(gpu) : mig_uuid(gpu, slot), buffer, size);
   });
 }
 
