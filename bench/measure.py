@@ -26,14 +26,16 @@ class Figure:
     value: float
     unit: str
     at_most: float | None = None
+    at_least: float | None = None
 
     @property
     def met(self) -> bool:
-        return self.at_most is None or self.value <= self.at_most
+        return (self.at_most is None or self.value <= self.at_most) and (self.at_least is None or self.value >= self.at_least)
 
     def __str__(self) -> str:
-        target = "" if self.at_most is None else f"target {self.at_most:g}: {'met' if self.met else 'MISSED'}"
-        return f"  {self.what:<44}{self.value:>10.3g} {self.unit:<6}{target}".rstrip()
+        limit = self.at_least if self.at_most is None else self.at_most
+        target = "" if limit is None else f"target {limit:g}: {'met' if self.met else 'MISSED'}"
+        return f"  {self.what:<44}{self.value:>10.4g} {self.unit:<8}{target}".rstrip()
 
 
 def cost_of(command: Sequence[str], env: Mapping[str, str] | None) -> Cost:

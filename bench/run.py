@@ -7,6 +7,7 @@ from pathlib import Path
 
 import agent
 import check
+import gpu
 from measure import Figure
 
 BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
@@ -16,6 +17,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "agent-cost": agent.cost,
     "agent-soak": agent.soak,
     "agent-latency": agent.latency,
+    "gpu": gpu.kernels,
 }
 
 
@@ -26,6 +28,10 @@ def main(names: list[str]) -> int:
     all_met = True
     for name in names or BENCHMARKS:
         print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        if name == "gpu" and not gpu.has_gpu():
+            print("  not run: this machine has no GPU")
+            all_met = all_met and not names
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             for figure in BENCHMARKS[name](Path(scratch)):
                 print(figure, flush=True)
