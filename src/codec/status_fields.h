@@ -30,6 +30,7 @@ void for_each_field(Of<Finding> /*unused*/, auto&& visit) {
   visit("consequences", &Finding::consequences);
   visit("evidence", &Finding::evidence);
   visit("log_lines", &Finding::log_lines);
+  visit("logged_at", &Finding::logged_at);
   visit("adjustment", &Finding::adjustment);
 }
 

@@ -15,11 +15,6 @@ using Kind = SiteCheck::Kind;
 constexpr Seconds kHour{3600};
 constexpr Seconds kDay{86400};
 
-template <class T>
-void update(T& setting, const std::optional<T>& given) {
-  if (given) setting = *given;
-}
-
 void read_agent(Section& section, AgentConfig& config) {
   update(config.listen, section.text("listen"));
   if (const auto address = parse_host_port(config.listen); !address)

@@ -9,6 +9,7 @@ namespace gpuward {
 
 Hosts read_hosts(Section& section) {
   Hosts hosts{section.texts("hosts")};
+  if (hosts.patterns.empty() && section.has("hosts")) section.refuse("hosts", "hosts must name at least one host");
   for (const std::string& pattern : hosts.patterns) {
     if (const auto valid = check_host_pattern(pattern); !valid)
       section.refuse("hosts", fmt::format("hosts: '{}': {}", pattern, valid.error().message));

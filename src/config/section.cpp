@@ -52,12 +52,11 @@ Decimal Section::decimal(std::string_view key, double least, double most) {
   return std::nullopt;
 }
 
-Text Section::one_of(std::string_view key, std::span<const std::string_view> words) {
-  Text word = text(key);
-  if (word && !holds(words, *word))
-    refuse(key, fmt::format(R"({} must be one of "{}")", key,
-                            join(std::vector<std::string>(words.begin(), words.end()), R"(", ")")));
-  return word;
+bool Section::is_one_of(std::string_view key, std::string_view word, std::span<const std::string_view> words) {
+  if (holds(words, word)) return true;
+  refuse(key, fmt::format(R"({} must be one of "{}")", key,
+                          join(std::vector<std::string>(words.begin(), words.end()), R"(", ")")));
+  return false;
 }
 
 Text Section::text(std::string_view key) {
@@ -72,10 +71,11 @@ std::vector<std::string> Section::texts(std::string_view key) {
   if (node == nullptr) return {};
   if (const Text one = node->value_exact<std::string>()) return {*one};
   std::vector<std::string> all;
-  if (const toml::array* list = node->as_array(); list != nullptr && list->is_homogeneous(toml::node_type::string)) {
+  if (const toml::array* list = node->as_array();
+      list != nullptr && (list->empty() || list->is_homogeneous(toml::node_type::string))) {
     for (const toml::node& item : *list) all.push_back(item.value_or(std::string()));
   } else {
-    refuse(key, fmt::format("{} must be text, or a list of one or more texts", key));
+    refuse(key, fmt::format("{} must be text, or a list of texts", key));
   }
   return all;
 }

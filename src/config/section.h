@@ -30,8 +30,20 @@ class Section {
 
   template <NamedEnum Enum>
   std::optional<Enum> choice(std::string_view key) {
-    return enum_named<Enum>(one_of(key, names_of(Enum{})).value_or(""));
+    const Text word = text(key);
+    return word && is_one_of(key, *word, names_of(Enum{})) ? enum_named<Enum>(*word) : std::nullopt;
   }
+
+  template <NamedEnum Enum>
+  std::vector<Enum> choices(std::string_view key) {
+    std::vector<Enum> chosen;
+    for (const std::string& word : texts(key)) {
+      if (is_one_of(key, word, names_of(Enum{}))) chosen.push_back(enum_named<Enum>(word).value_or(Enum{}));
+    }
+    return chosen;
+  }
+
+  [[nodiscard]] bool has(std::string_view key) { return find(key) != nullptr; }
 
   void table(std::string_view key, const std::function<void(Section&)>& read);
   void tables(std::string_view key, const std::function<void(Section&)>& read);
@@ -42,7 +54,7 @@ class Section {
  private:
   Section(const toml::table& table, const std::string& file, std::optional<Error>& error)
       : table_(table), file_(file), error_(error) {}
-  Text one_of(std::string_view key, std::span<const std::string_view> words);
+  bool is_one_of(std::string_view key, std::string_view word, std::span<const std::string_view> words);
   const toml::node* find(std::string_view key);
   void visit(const std::function<void(Section&)>& read);
 
@@ -51,5 +63,10 @@ class Section {
   std::optional<Error>& error_;
   std::vector<std::string_view> known_keys_;
 };
+
+template <class T>
+void update(T& setting, const std::optional<T>& given) {
+  if (given) setting = *given;
+}
 
 }  // namespace gpuward

@@ -50,6 +50,7 @@ struct Finding {
   std::vector<std::string> consequences;  // codes, or the ids of findings that have none
   std::vector<Evidence> evidence;
   std::uint64_t log_lines = 0;
+  Decimal logged_at;                     // the uptime of its last line
   bool from_one_look = false;            // a rough rule that stands in for one over time
   std::optional<Adjustment> adjustment;  // set when the configuration changed or silenced it
 };

@@ -59,6 +59,7 @@ bool is_same_state(const Finding& first, const Finding& later) {
 void absorb(Finding& into, const Finding& other) {
   constexpr std::size_t kMostEvidence = 8;
   into.log_lines += other.log_lines;
+  into.logged_at = std::max(into.logged_at, other.logged_at);
   for (const std::string& name : other.consequences) add_once(into.consequences, name);
   for (const GpuRef gpu : other.also_affects) {
     if (gpu != into.gpu) add_once(into.also_affects, gpu);

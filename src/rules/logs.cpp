@@ -177,6 +177,7 @@ void judge_logs(const NodeView& view, Findings& findings) {
     for (Cascade& cascade : find_cascades(boot, view)) {
       weigh_repeats(cascade.root, boot);
       Finding finding = describe(cascade, view);
+      finding.logged_at = last_fault_of(cascade).uptime;
       if (cascade.root.signature().kind == EventKind::api_mismatch && boot.client_version &&
           boot.driver_version != boot.client_version) {
         finding.summary = fmt::format("The kernel module{} refused libraries of version {}",
