@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sources/live_node.h"
 #include "views/agent_views.h"
+#include "views/node_views.h"
 
 namespace gpuward {
 namespace {
@@ -38,6 +39,8 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
             [this](std::string_view line) { store_.add_log_line(line); },
             [this](const Signature& latest) { on_log_events(latest); }}),
       notifier_(loop, [this] { save(); }),
+      keeper_(loop, {settings_.config, root_, settings_.config.agent.state_dir},
+              {[this]() -> const AgentStatus& { return status(); }, [this](const Step& step) { on_step(step); }}),
       judge_timer_(loop, [this] { judge(); }),
       save_timer_(loop, [this] { save(); }),
       sync_timer_(loop, [this] { store_.sync(); }),
@@ -153,17 +156,27 @@ void Agent::judge() {
   // With no rounds coming, time still passes for the rules.
   judge_timer_.start(std::min(config.agent.interval * 1.5 + Seconds(0.1), Seconds(5)));
   if (on_ready_) std::exchange(on_ready_, nullptr)();
+  keeper_.on_verdict();
 }
 
 // Before anyone can see the new verdict, so that nothing is reported and then lost.
 void Agent::record(const Outcome& outcome) {
   for (const Change& change : outcome.changes) {
     journal("{}", describe_change(change));
-    notifier_.announce(change, outcome.report);
+    // A change of severity is to or from critical, and so is news to every target.
+    notifier_.announce(render_change_json(change, outcome.report),
+                       change.kind == Change::Kind::changed ? Severity::critical : change.incident.finding.severity);
     if (change.kind == Change::Kind::cleared) store_.add_cleared(change.incident);
   }
   if (!outcome.changes.empty()) host_.probe_soon();
   if (outcome.memory_changed || on_ready_ || (store_.has_new_log_lines() && !storage_problem_)) save();
+}
+
+void Agent::on_step(const Step& step) {
+  journal("{}: {}", name_of(step.phase), step.cause);
+  if (!step.needs_a_person) return;
+  notifier_.announce(render_step_notice(step, status_.report), Severity::critical);
+  save();
 }
 
 void Agent::save() {
@@ -232,6 +245,7 @@ const AgentStatus& Agent::status() {
   status_.uptime = uptime();
   status_.now = unix_time_now();
   status_.site_checks = site_.states(status_.uptime);
+  status_.life_cycle = keeper_.status();
   status_.paused = sampler_.is_paused();
   status_.storage_works = !storage_problem_;
   status_.samples = sampler_.samples();

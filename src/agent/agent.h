@@ -5,6 +5,7 @@
 
 #include "agent/agent_settings.h"
 #include "agent/host_watcher.h"
+#include "agent/life_cycle/keeper.h"
 #include "agent/log_watcher.h"
 #include "agent/notifier.h"
 #include "agent/sampler.h"
@@ -15,7 +16,7 @@
 
 namespace gpuward {
 
-// Wires the sources to the monitor, and the monitor to the store and the notifier.
+// Wires the sources to the monitor, and the monitor to the store, the notifier and the life cycle.
 class Agent {
  public:
   Agent(EventLoop& loop, std::string root, AgentSettings settings);
@@ -41,6 +42,7 @@ class Agent {
   void judge();
   Observation observe();
   void record(const Outcome& outcome);
+  void on_step(const Step& step);
   void save();
   [[nodiscard]] Decimal uptime() const;
 
@@ -59,6 +61,7 @@ class Agent {
   SiteChecks site_;
   LogWatcher log_;
   Notifier notifier_;
+  Keeper keeper_;
 
   Timer judge_timer_;
   Timer save_timer_;

@@ -26,6 +26,7 @@ TestPlan plan_for(const TestRequest& request, const Config& config, std::vector<
     plan.tests.push_back(kind);
     plan.duration += Seconds(traits_of(kind).seconds);
   }
+  if (request.only.empty()) plan.duration = config.test.durations.at(request.level - 1).value_or(plan.duration);
   plan.duration = request.duration.value_or(plan.duration);
   return plan;
 }

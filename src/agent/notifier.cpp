@@ -8,7 +8,6 @@
 #include "base/address.h"
 #include "base/text.h"
 #include "net/http.h"
-#include "views/agent_views.h"
 
 namespace gpuward {
 namespace {
@@ -55,15 +54,13 @@ void Notifier::take_over(std::deque<Notice> waiting) {
   for (auto& [key, channel] : channels_) channel.timer.start(Seconds(0));
 }
 
-void Notifier::announce(const Change& change, const NodeReport& node) {
+void Notifier::announce(const std::string& body, Severity severity) {
   for (auto& [key, channel] : channels_) {
-    // A change of severity is to or from critical, and so is news to every target.
-    if (change.kind != Change::Kind::changed && change.incident.finding.severity < channel.target.least_severity)
-      continue;
+    if (severity < channel.target.least_severity) continue;
     if (std::ranges::count(waiting_, key, &Notice::target) >= kMostWaiting) {
       waiting_.erase(std::ranges::find(waiting_, key, &Notice::target));
     }
-    waiting_.push_back({key, render_change_json(change, node)});
+    waiting_.push_back({key, body});
     if (channel.failures == 0) channel.timer.start_by(Seconds(0));
   }
 }

@@ -21,7 +21,7 @@ class Notifier {
   void configure(const std::vector<NotifyTarget>& targets);
   void take_over(std::deque<Notice> waiting);
 
-  void announce(const Change& change, const NodeReport& node);
+  void announce(const std::string& body, Severity severity);
 
   [[nodiscard]] const std::deque<Notice>& waiting() const { return waiting_; }
 

@@ -16,7 +16,7 @@ class TestWatcher {
 
  private:
   TestStore store_;
-  std::array<std::int64_t, 3> stamp_{};
+  SharedDatabase::Stamp stamp_{};
   TestRecord record_;
   Text problem_;
 };

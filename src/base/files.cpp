@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include <climits>
 #include <memory>
 #include <system_error>
+#include <thread>
 
 #include "base/text.h"
 
@@ -77,6 +79,14 @@ Result<void> replace_file(const std::string& path, const std::function<Result<vo
     written = fail("{}", errno_text());
   if (!written) ::unlink(temporary.c_str());
   return written;
+}
+
+bool lock_file(const Fd& file, int kind, Deadline deadline) {
+  while (::flock(file.get(), kind | LOCK_NB) != 0) {
+    if (time_left(deadline) == Seconds(0)) return false;
+    std::this_thread::sleep_for(Seconds(0.002));
+  }
+  return true;
 }
 
 std::optional<std::string> read_attribute(const std::string& path) {

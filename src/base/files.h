@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "base/time.h"
 
 namespace gpuward {
 
@@ -47,6 +48,9 @@ Result<std::string> read_file(const std::string& path, std::size_t limit);
 // Writes a file that only its owner can read, and puts it in place whole or not at all. A pipe or a device at `path` is
 // written to as it is.
 Result<void> replace_file(const std::string& path, const std::function<Result<void>(int fd)>& write);
+
+// flock(2), which is held until the file is closed. False if it was not to be had by the deadline.
+bool lock_file(const Fd& file, int kind, Deadline deadline);
 
 // A sysfs or procfs file, trimmed; nothing when it is absent or unreadable.
 std::optional<std::string> read_attribute(const std::string& path);

@@ -43,6 +43,10 @@ std::int64_t unix_time_now() {
   return chrono::system_clock::to_time_t(chrono::system_clock::now());
 }
 
+double precise_time_now() {
+  return Seconds(chrono::system_clock::now().time_since_epoch()).count();
+}
+
 double steady_seconds() {
   return Seconds(chrono::steady_clock::now().time_since_epoch()).count();
 }

@@ -21,6 +21,7 @@ std::optional<std::int64_t> start_of_day(std::int64_t year, std::int64_t month, 
 double add_years(double seconds_since_1970, int years);
 
 std::int64_t unix_time_now();
+double precise_time_now();  // the same, with its fraction
 
 // Seconds from some fixed point, on a clock that nobody can set.
 double steady_seconds();

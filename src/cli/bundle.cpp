@@ -38,10 +38,7 @@ int run_bundle(const BundleOptions& options, const CommonOptions& common) {
   const auto timeout = choose_timeout(options.timeout, *config);
   if (!timeout) return usage_error(timeout.error().message);
   auto log = LogSpool::create();
-  if (!log) {
-    print_error(log.error().message);
-    return kExitUnknown;
-  }
+  if (!log) return print_failure(log.error());
 
   Snapshot node = read_live_node(
       {.root = common.root, .timeout = *timeout, .copy_log = [&](std::string_view lines) { log->append(lines); }});

@@ -37,6 +37,7 @@ struct Command {
   std::function<int(const CommonOptions&)> run;  // owns what the options point to, and returns the exit status
   std::vector<Command> subcommands;
   bool changes_things = false;
+  std::vector<std::string>* program = nullptr;  // gets all that follows "--", word for word
 };
 
 Command check_command();
@@ -48,6 +49,10 @@ Command history_command();
 Command test_command();
 Command node_command();
 Command slurm_command();
+Command slurm_setup_command();
+Command slurm_prolog_command();
+Command slurm_epilog_command();
+Command slurm_healthcheck_command();
 
 int run_command_line(int argc, const char* const* argv);
 

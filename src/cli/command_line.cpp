@@ -45,6 +45,20 @@ void add_commands(CLI::App& parent, const std::vector<Command>& commands, const 
   }
 }
 
+// Returns how many words are left for the parser, which would take "[a,b]" among a program's arguments for a list.
+int take_program(std::span<const char* const> words, const std::vector<Command>& commands) {
+  const Command* command = nullptr;
+  for (auto word = words.begin() + 1; word != words.end(); ++word) {
+    if (std::string_view(*word) == "--" && command != nullptr && command->program != nullptr) {
+      command->program->assign(word + 1, words.end());
+      return static_cast<int>(word - words.begin());
+    }
+    const std::vector<Command>& choices = command != nullptr ? command->subcommands : commands;
+    if (const auto named = std::ranges::find(choices, *word, &Command::name); named != choices.end()) command = &*named;
+  }
+  return static_cast<int>(words.size());
+}
+
 int refuse(const CLI::ParseError& error, const CLI::App& app, const std::vector<Command>& commands,
            const Command* chosen) {
   if (const auto extra = app.remaining(); chosen == nullptr && !extra.empty() && !extra.front().starts_with('-')) {
@@ -83,7 +97,7 @@ int run_command_line(int argc, const char* const* argv) {
   add_commands(app, commands, common_options, chosen);
   app.footer(kFooter);
   try {
-    app.parse(argc, argv);
+    app.parse(take_program({argv, static_cast<std::size_t>(argc)}, commands), argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

@@ -29,6 +29,11 @@ int usage_error(std::string_view message) {
   return kExitUsage;
 }
 
+int print_failure(const Error& error) {
+  print_error(error.message);
+  return kExitUnknown;
+}
+
 Style stdout_style() {
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "base/result.h"
 #include "views/style.h"
 
 namespace gpuward {
@@ -14,6 +15,9 @@ void print_error(std::string_view message);
 
 // Prints the error, and returns the exit status for it.
 int usage_error(std::string_view message);
+
+// The same for what could not be read or done.
+int print_failure(const Error& error);
 
 // Colour only on a terminal, and not if NO_COLOR is set.
 Style stdout_style();

@@ -4,8 +4,10 @@
 #include "cli/console.h"
 #include "cli/settings.h"
 #include "store/history_store.h"
+#include "store/life_cycle_store.h"
 #include "store/test_store.h"
 #include "views/agent_views.h"
+#include "views/node_views.h"
 #include "views/test_views.h"
 
 namespace gpuward {
@@ -15,6 +17,7 @@ struct HistoryOptions {
   std::string gpu;
   std::string since;
   bool tests = false;
+  bool steps = false;
 };
 
 // An address means the GPU that was last there.
@@ -34,10 +37,7 @@ int show_tests(const HistoryOptions& options, const std::string& state_dir, bool
   if (!options.gpu.empty() && !options.gpu.starts_with("GPU-"))
     return usage_error("with --tests, name a GPU by its UUID");
   auto runs = TestStore(state_dir).read_runs();
-  if (!runs) {
-    print_error(runs.error().message);
-    return kExitUnknown;
-  }
+  if (!runs) return print_failure(runs.error());
   const auto span = parse_duration(options.since);
   for (TestRun& run : *runs)
     std::erase_if(run.results, [&](const TestResult& result) { return !result.device.gpu.starts_with(options.gpu); });
@@ -47,17 +47,24 @@ int show_tests(const HistoryOptions& options, const std::string& state_dir, bool
   return print_result(as_json ? render_past_tests_json(*runs) : render_past_tests_text(*runs, stdout_style()), 0);
 }
 
+int show_steps(const HistoryOptions& options, const std::string& state_dir, bool as_json) {
+  if (!options.gpu.empty() || options.tests) return usage_error("--steps goes with neither a GPU nor --tests");
+  auto steps = LifeCycleStore(state_dir).read_steps();
+  if (!steps) return print_failure(steps.error());
+  if (const auto span = parse_duration(options.since))
+    std::erase_if(*steps, [&](const Step& step) { return step.at < precise_time_now() - span->count(); });
+  return print_result(as_json ? render_steps_json(*steps) : render_steps_text(*steps, stdout_style()), 0);
+}
+
 int run_history(const HistoryOptions& options, const CommonOptions& common) {
   const auto config = load_config(common);
   if (!config) return usage_error(config.error().message);
   const auto span = parse_duration(options.since);
   if (!options.since.empty() && !span) return usage_error("--since must be a time such as 7d");
+  if (options.steps) return show_steps(options, state_dir_of(common, *config), common.json);
   if (options.tests) return show_tests(options, state_dir_of(common, *config), common.json);
   auto history = read_history(state_dir_of(common, *config));
-  if (!history) {
-    print_error(history.error().message);
-    return kExitUnknown;
-  }
+  if (!history) return print_failure(history.error());
   if (const auto kept = options.gpu.empty() ? Result<void>() : keep_only(options.gpu, *history); !kept)
     return usage_error(kept.error().message);
   if (span) {
@@ -85,7 +92,8 @@ Command history_command() {
       .examples = "  gpuward history --since 7d\n  gpuward history 0000:3b:00.0",
       .options = {{"GPU", &options->gpu, "A UUID, the start of one, or a PCI address"},
                   {"--since", &options->since, "Leave out what ended longer ago than this", "TIME"},
-                  {"--tests", &options->tests, "Show the results of gpuward test instead"}},
+                  {"--tests", &options->tests, "Show the results of gpuward test instead"},
+                  {"--steps", &options->steps, "Show the steps of the node's life cycle instead, each with its cause"}},
       .run = [options](const CommonOptions& common) { return run_history(*options, common); },
   };
 }

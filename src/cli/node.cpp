@@ -1,66 +1,49 @@
-#include <memory>
+#include <algorithm>
+#include <set>
 
-#include "agent/client.h"
-#include "base/files.h"
+#include "agent/life_cycle/site.h"
+#include "base/host_list.h"
 #include "cli/console.h"
+#include "cli/node_commands.h"
 #include "cli/settings.h"
-#include "store/test_store.h"
-#include "views/report_views.h"
+#include "views/node_views.h"
 
 namespace gpuward {
-namespace {
 
-// Whether there were any.
-Result<bool> forget_failed_tests(const std::string& uuid, const std::string& state_dir) {
-  const TestStore store(state_dir);
-  const auto is_its = [&](const StandingFailure& failure) {
-    return failure.device.gpu == uuid || (failure.peer && failure.peer->gpu == uuid);
-  };
-  return store.read_record().and_then([&](const TestRecord& known) -> Result<bool> {
-    if (std::ranges::none_of(known.failures, is_its)) return false;
-    return store.update([&](TestRecord& record) { std::erase_if(record.failures, is_its); }).map([] { return true; });
-  });
-}
-
-int run_accept(const std::string& repaired, const CommonOptions& common) {
-  if (repaired.empty()) {
-    return tell_agent(
-        common, {socket_route::kAccept, "", "take the node's GPUs, links and ports as they are now for its baseline",
-                 "The node as it is now is the baseline."});
-  }
-  if (!parse_uuid(repaired)) return usage_error("--repaired takes a GPU's UUID; gpuward history lists them");
-  constexpr std::string_view kOutcome = "Its past faults no longer count against it.";
+int with_fleet(const CommonOptions& common, const std::string& host_list, const std::function<int(Fleet&)>& act) {
   const auto config = load_config(common);
   if (!config) return usage_error(config.error().message);
-  const std::string state_dir = state_dir_of(common, *config);
-  const auto forgotten = common.dry_run ? Result<bool>(false) : forget_failed_tests(repaired, state_dir);
-  if (!forgotten) {
-    print_error(forgotten.error().message);
-    return kExitUnknown;
+  const auto names = expand_host_list(host_list);
+  if (!names) return usage_error(names.error().message);
+  const auto scheduler = Site{*config, common.root, state_dir_of(common, *config)}.scheduler();
+  auto all = scheduler->read_fleet();
+  if (!all) return print_failure(all.error());
+
+  Fleet fleet{*config, *scheduler, std::move(*all)};
+  std::set<std::string_view> known;
+  for (const NodeState& node : fleet.all) known.insert(node.name);
+  std::set<std::string_view> seen;
+  std::vector<std::string> unknown;
+  for (const std::string& name : *names) {
+    if (seen.insert(name).second) (known.contains(name) ? fleet.named : unknown).push_back(name);
   }
-  // Tests also run on nodes that have no agent.
-  if (*forgotten && !path_exists(AgentClient::socket_in(state_dir)))
-    return print_result(common.json ? render_done_json(kOutcome, true) : std::string(kOutcome) + '\n', 0);
-  return tell_agent(common, {socket_route::kAccept, repaired, "forget the past faults of " + repaired, kOutcome});
+  if (!unknown.empty()) return usage_error("Slurm has no such node in any partition: " + compress_host_list(unknown));
+  return act(fleet);
 }
 
-}  // namespace
+int print_outcomes(const std::vector<NodeOutcome>& outcomes, const CommonOptions& common) {
+  int status = 0;
+  for (const NodeOutcome& outcome : outcomes) status = std::max(status, static_cast<int>(outcome.end) - 1);
+  return print_result(common.json ? render_outcomes_json(outcomes) : render_outcomes_text(outcomes), status);
+}
 
 Command node_command() {
-  const auto repaired = std::make_shared<std::string>();
   return {
       .name = "node",
-      .summary = "Act on a node",
-      .examples = "  gpuward node accept",
-      .subcommands =
-          {{.name = "accept",
-            .summary = "Take a deliberate change, such as a GPU taken out, as this node's new baseline",
-            .examples =
-                "  gpuward node accept\n  gpuward node accept --repaired GPU-9e028cc4-a1cf-8837-58f0-17e038e22daa",
-            .options = {{"--repaired", repaired.get(),
-                         "Instead, forget that this GPU called for replacement, or failed a test", "UUID"}},
-            .run = [repaired](const CommonOptions& common) { return run_accept(*repaired, common); },
-            .changes_things = true}},
+      .summary = "Drain, test, maintain and return nodes",
+      .examples = "  gpuward node list\n  gpuward node drain gpu[01-04] --reason 'new cables'",
+      .subcommands = {node_list_command(), node_drain_command(), node_resume_command(), node_maintain_command(),
+                      node_freeze_command(true), node_freeze_command(false), node_accept_command()},
   };
 }
 

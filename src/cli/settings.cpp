@@ -26,10 +26,7 @@ int tell_agent(const CommonOptions& common, const AgentRequest& request) {
   const AgentClient agent(state_dir_of(common, *config));
   const auto done = common.dry_run ? agent.status(config->timeout).map([](const AgentStatus& /*status*/) {})
                                    : agent.tell(request.route, request.argument, std::max(config->timeout, Seconds(5)));
-  if (!done) {
-    print_error(done.error().message);
-    return kExitUnknown;
-  }
+  if (!done) return print_failure(done.error());
   const std::string text =
       common.dry_run ? fmt::format("The agent would {}.", request.intent) : std::string(request.outcome);
   return print_result(common.json ? render_done_json(text, !common.dry_run) : text + '\n', 0);

@@ -6,7 +6,8 @@ Command slurm_command() {
   return {
       .name = "slurm",
       .summary = "Set Slurm up for GPUs, check its configuration, and keep jobs off bad GPUs",
-      .subcommands = {},
+      .subcommands = {slurm_setup_command(), slurm_prolog_command(), slurm_epilog_command(),
+                      slurm_healthcheck_command()},
   };
 }
 

@@ -1,5 +1,6 @@
 #include <memory>
 
+#include "agent/life_cycle/hooks.h"
 #include "agent/node_test.h"
 #include "base/text.h"
 #include "cli/console.h"
@@ -51,13 +52,13 @@ int run_test(const TestOptions& options, const CommonOptions& common) {
   if (!config) return usage_error(config.error().message);
   auto request = make_request(options, common, *config);
   if (!request) return usage_error(request.error().message);
-  if (options.gpus.empty()) {
-    const auto of_job = gpus_of_slurm_hook();
-    if (of_job && of_job->list.empty()) {
+  if (options.gpus.empty() && is_in_slurm_hook()) {
+    request->choice = gpus_of_job(read_hook_job(), {*config, common.root, request->state_dir});
+    request->choice.force = options.force;
+    if (request->choice.list.empty()) {
       print_error("this Slurm job has no GPU on this node, so there is nothing to test");
       return 0;
     }
-    if (of_job) request->choice = {of_job->list, of_job->by_minor, options.force};
   }
 
   was_interrupted();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codec/json_fields.h"
+#include "codec/life_cycle_fields.h"
 
 namespace gpuward {
 namespace {
@@ -41,6 +42,10 @@ template std::string to_json(const GpuDay&);
 template std::string to_json(const Finding&);
 template std::string to_json(const TestRun&);
 template std::string to_json(const TestRecord&);
+template std::string to_json(const LifeCycle&);
+template std::string to_json(const Step&);
+template Result<LifeCycle> from_json(std::string_view);
+template Result<Step> from_json(std::string_view);
 template Result<AgentStatus> from_json(std::string_view);
 template Result<NodeMemory> from_json(std::string_view);
 template Result<KnownGpu> from_json(std::string_view);

@@ -12,7 +12,7 @@
 
 namespace gpuward {
 
-// For AgentStatus, NodeMemory, KnownGpu, GpuDay, Finding, TestRun and TestRecord.
+// For AgentStatus, NodeMemory, KnownGpu, GpuDay, Finding, TestRun, TestRecord, LifeCycle and Step.
 template <class T>
 std::string to_json(const T& value);
 template <class T>

@@ -60,6 +60,13 @@ void for_each_field(Of<SiteCheckState> /*unused*/, auto&& visit) {
   visit("result", &SiteCheckState::result);
 }
 
+void for_each_field(Of<LifeCycleStatus> /*unused*/, auto&& visit) {
+  visit("mode", &LifeCycleStatus::mode);
+  visit("phase", &LifeCycleStatus::phase);
+  visit("obstacle", &LifeCycleStatus::obstacle);
+  visit("scheduler_answers", &LifeCycleStatus::scheduler_answers);
+}
+
 void for_each_field(Of<AgentStatus> /*unused*/, auto&& visit) {
   visit("version", &AgentStatus::version);
   visit("root", &AgentStatus::root);
@@ -75,6 +82,7 @@ void for_each_field(Of<AgentStatus> /*unused*/, auto&& visit) {
   visit("codes", &AgentStatus::codes);
   visit("site_checks", &AgentStatus::site_checks);
   visit("unsupported_fields", &AgentStatus::unsupported_fields);
+  visit("life_cycle", &AgentStatus::life_cycle);
   visit("paused", &AgentStatus::paused);
   visit("driver_answers", &AgentStatus::driver_answers);
   visit("storage_works", &AgentStatus::storage_works);

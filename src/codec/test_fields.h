@@ -77,9 +77,24 @@ void for_each_field(Of<TestWindow> /*unused*/, auto&& visit) {
   visit("ends_by", &TestWindow::ends_by);
 }
 
+void for_each_field(Of<GpuReset> /*unused*/, auto&& visit) {
+  visit("boot_id", &GpuReset::boot_id);
+  visit("gpus", &GpuReset::gpus);
+  visit("after_uptime", &GpuReset::after_uptime);
+}
+
+void for_each_field(Of<Leftover> /*unused*/, auto&& visit) {
+  visit("boot_id", &Leftover::boot_id);
+  visit("gpu", &Leftover::gpu);
+  visit("pid", &Leftover::pid);
+  visit("job", &Leftover::job);
+}
+
 void for_each_field(Of<TestRecord> /*unused*/, auto&& visit) {
   visit("failures", &TestRecord::failures);
   visit("windows", &TestRecord::windows);
+  visit("resets", &TestRecord::resets);
+  visit("leftovers", &TestRecord::leftovers);
 }
 
 }  // namespace gpuward

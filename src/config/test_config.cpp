@@ -34,6 +34,8 @@ TestConfig read_test_config(Section& top) {
   top.table("test", [&](Section& test) {
     config.hang_after = test.duration("hang_after", Seconds(1), Seconds(3600)).value_or(config.hang_after);
     config.stop_temperature_c = test.integer("stop_temperature", 30, 120);
+    config.durations = {std::nullopt, test.duration("level_2_duration", Seconds(0), Seconds(86400)),
+                        test.duration("level_3_duration", Seconds(0), Seconds(86400))};
     test.tables("command", [&](Section& entry) { config.commands.push_back(read_command(entry)); });
   });
   return config;

@@ -16,7 +16,8 @@ struct TestConfig {
   };
 
   Seconds hang_after{60};
-  Number stop_temperature_c;  // besides each GPU's own limits
+  Number stop_temperature_c;                        // besides each GPU's own limits
+  std::array<std::optional<Seconds>, 3> durations;  // by level, where they are not the usual ones
   std::vector<Command> commands;
 
   [[nodiscard]] std::vector<TestCommand> commands_for(const Text& host, std::int64_t level) const;

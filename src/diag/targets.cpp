@@ -1,7 +1,6 @@
 #include "diag/targets.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -65,19 +64,6 @@ bool names(std::string_view word, const TestDevice& device, const std::vector<Gp
 }
 
 }  // namespace
-
-std::optional<TargetChoice> gpus_of_slurm_hook() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return std::string(value != nullptr ? value : "");
-  };
-  const std::string context = variable("SLURM_SCRIPT_CONTEXT");
-  if (context != "prolog_slurmd" && context != "epilog_slurmd") return std::nullopt;
-  // MIG devices always come as UUIDs. Otherwise this holds the numbers of the device files.
-  const std::string visible = variable("CUDA_VISIBLE_DEVICES");
-  if (contains(visible, "-") || contains(visible, "/")) return TargetChoice{visible};
-  return TargetChoice{visible.empty() || !is_digit(visible.front()) ? variable("SLURM_JOB_GPUS") : visible, true};
-}
 
 Result<std::vector<Target>> choose_targets(const std::vector<Gpu>& gpus, const TargetChoice& choice) {
   std::vector<Target> targets = list_targets(gpus, choice.force);

@@ -20,9 +20,6 @@ struct TargetChoice {
   bool force = false;
 };
 
-// In a prolog or epilog of Slurm's, the job's GPUs, which may be none.
-std::optional<TargetChoice> gpus_of_slurm_hook();
-
 // A GPU in MIG mode stands for its MIG devices. Fails on a list that names something which is not there.
 Result<std::vector<Target>> choose_targets(const std::vector<Gpu>& gpus, const TargetChoice& choice);
 

@@ -32,4 +32,13 @@ double newest_log_time(const Snapshot& node) {
   return newest;
 }
 
+double newest_log_time(const std::string& root) {
+  LiveLog log;
+  KernelLog(root).read_new(deadline_in(Seconds(5)),
+                           [&](std::string_view origin, std::string_view lines) { log.feed(origin, lines); });
+  Snapshot node;
+  log.add_to(node);
+  return newest_log_time(node);
+}
+
 }  // namespace gpuward

@@ -27,5 +27,6 @@ class TestLog {
 
 // The time of the newest line in a node's log, on that log's clock.
 double newest_log_time(const Snapshot& node);
+double newest_log_time(const std::string& root);
 
 }  // namespace gpuward

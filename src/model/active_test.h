@@ -163,10 +163,27 @@ struct TestWindow {
   std::int64_t ends_by = 0;  // seconds since 1970; for a test that was killed
 };
 
-// What `check` and the agent need to know of past and running tests.
+// A reset that gpuward made. The driver logs none.
+struct GpuReset {
+  Text boot_id;
+  std::vector<std::string> gpus;  // UUIDs; none for all GPUs and NVSwitches
+  double after_uptime = 0;
+};
+
+// A process that still held a GPU after its job had ended.
+struct Leftover {
+  Text boot_id;
+  std::string gpu;
+  std::int64_t pid = 0;
+  std::string job;
+};
+
+// What `check` and the agent need to know of what other commands have done and seen.
 struct TestRecord {
   std::vector<StandingFailure> failures;
   std::vector<TestWindow> windows;
+  std::vector<GpuReset> resets;
+  std::vector<Leftover> leftovers;
 };
 
 }  // namespace gpuward

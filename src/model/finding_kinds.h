@@ -111,6 +111,8 @@ inline constexpr auto kFindingKinds = std::to_array<FindingKind>({
    "Check the power supplies, their feeds and the BMC's event log.", "the power brake is released"},
   {"thermal-slowdown", "The GPU is too hot to run at full speed.",
    "Check the fans, the airflow or coolant, and the heat sink.", "the GPU runs within its temperature limits"},
+  {"leftover-process", "A process of a job that has ended still holds a GPU and its memory, which the next job would lack.",
+   "End the process. If it cannot be killed, reboot the node.", "the process has ended"},
   {"site-check", "One of the site's own checks failed.", "See the check's output in the evidence.", "the check passes"},
   {"site-log-pattern", "The kernel logged a line that matches one of the site's own patterns.", "See the line in the evidence.", "the pattern's time runs out, or the node reboots"},
   {"recurring-fault", "The same GPU keeps coming back with the same fault, whatever cures it each time.", "", "the faults are older than the window, or the GPU is replaced"},

@@ -186,6 +186,8 @@ void merge_node(Snapshot& into, Snapshot from, Prefer undated) {
   append(into.tools.nccl, std::move(from.tools.nccl));
   append(into.tests.failures, std::move(from.tests.failures));
   append(into.tests.windows, std::move(from.tests.windows));
+  append(into.tests.resets, std::move(from.tests.resets));
+  append(into.tests.leftovers, std::move(from.tests.leftovers));
   for (const Unchecked& gap : from.unchecked) add_once(into.unchecked, gap);
   fill(into.policy, from.policy);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/life_cycle.h"
 #include "model/report.h"
 
 namespace gpuward {
@@ -20,6 +21,13 @@ struct CodeCount {
 struct SiteCheckState {
   std::string name;
   Verdict result = Verdict::unknown;
+};
+
+struct LifeCycleStatus {
+  Mode mode = Mode::report;
+  Phase phase = Phase::in_service;
+  Obstacle obstacle = Obstacle::none;
+  Flag scheduler_answers;  // nothing until it has been asked
 };
 
 // What a running agent knows right now.
@@ -39,6 +47,7 @@ struct AgentStatus {
   std::vector<SiteCheckState> site_checks;
   std::vector<std::string> unsupported_fields;  // of the counters file
 
+  std::optional<LifeCycleStatus> life_cycle;  // nothing on a node with no scheduler
   bool paused = false;
   bool driver_answers = false;
   bool storage_works = false;

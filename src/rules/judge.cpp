@@ -12,9 +12,9 @@
 namespace gpuward {
 namespace {
 
-constexpr std::array kRules{judge_logs,       judge_earlier_boots,    judge_driver,  judge_presence, judge_memory,
-                            judge_fabric,     judge_recovery_actions, judge_nvlinks, judge_pcie,     judge_throttling,
-                            judge_infiniband, judge_test_record,      judge_dcgm,    judge_nccl};
+constexpr std::array kRules{judge_logs,       judge_earlier_boots,    judge_driver,    judge_presence, judge_memory,
+                            judge_fabric,     judge_recovery_actions, judge_nvlinks,   judge_pcie,     judge_throttling,
+                            judge_infiniband, judge_test_record,      judge_leftovers, judge_dcgm,     judge_nccl};
 
 // Overrides come before folding, so that a silenced finding hides nothing but itself.
 void apply_overrides(Findings all, const Policy& policy, NodeReport& report) {

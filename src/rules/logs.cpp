@@ -129,6 +129,17 @@ std::optional<Cure> cure_in_log(const Cascade& cascade, const Finding& finding, 
   return std::nullopt;
 }
 
+std::optional<Cure> cure_by_own_reset(const Finding& finding, const NodeView& view) {
+  const auto cures = [&](const GpuReset& reset) {
+    const auto was_reset = [&](GpuRef gpu) { return holds(reset.gpus, view.node.gpus.at(gpu).uuid); };
+    const bool reached_it = reset.gpus.empty() || (finding.gpu && was_reset(*finding.gpu) &&
+                                                   std::ranges::all_of(finding.also_affects, was_reset));
+    return reached_it && finding.logged_at && *finding.logged_at <= reset.after_uptime;
+  };
+  if (finding.action != Action::reset_gpu || std::ranges::none_of(view.node.tests.resets, cures)) return std::nullopt;
+  return Cure{Severity::info, "gpuward has reset it since"};
+}
+
 // Volatile counters start again at a reset, and the lifetime ones show that they had something to count.
 bool was_reset_after_ecc_error(const Gpu& gpu) {
   const bool had_errors =
@@ -185,7 +196,8 @@ void judge_logs(const NodeView& view, Findings& findings) {
                                       *boot.client_version);
       }
       if (finding.severity == Severity::critical) {
-        auto cure = cure_in_log(cascade, finding, boot);
+        auto cure = cure_by_own_reset(finding, view);
+        if (!cure) cure = cure_in_log(cascade, finding, boot);
         if (!cure) cure = cure_in_readings(cascade, finding, boot, view);
         if (cure) {
           finding.severity = cure->leaves;

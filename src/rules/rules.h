@@ -17,6 +17,7 @@ void judge_nvlinks(const NodeView& view, Findings& findings);
 void judge_pcie(const NodeView& view, Findings& findings);
 void judge_throttling(const NodeView& view, Findings& findings);
 void judge_infiniband(const NodeView& view, Findings& findings);
+void judge_leftovers(const NodeView& view, Findings& findings);
 void judge_test_record(const NodeView& view, Findings& findings);
 void judge_dcgm(const NodeView& view, Findings& findings);
 void judge_nccl(const NodeView& view, Findings& findings);

@@ -65,6 +65,9 @@ TestRecord as_of(TestRecord record, const Text& boot_id, std::int64_t now) {
   std::erase_if(record.windows, [&](const TestWindow& window) {
     return window.boot_id != boot_id || (!window.until_uptime && window.ends_by < now);
   });
+  const auto is_of_another_boot = [&](const auto& entry) { return entry.boot_id != boot_id; };
+  std::erase_if(record.resets, is_of_another_boot);
+  std::erase_if(record.leftovers, is_of_another_boot);
   return record;
 }
 

@@ -12,7 +12,7 @@ namespace gpuward {
 // Clears the failures that `run` has disproved, and adds its own.
 void update_failures(TestRecord& record, const TestRun& run, const std::vector<StandingFailure>& found);
 
-// Leaves out the windows of other boots, and those of tests that were killed.
+// Leaves out what held only in other boots, and the windows of tests that were killed.
 TestRecord as_of(TestRecord record, const Text& boot_id, std::int64_t now);
 
 // Drops the lesser Xids that tests provoked, which are in those tests' results. A critical one stays, whoever met it.

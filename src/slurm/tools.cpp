@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <thread>
 
 #include "base/child.h"
+#include "base/environment.h"
 #include "base/text.h"
 
 namespace gpuward {
@@ -61,9 +61,8 @@ std::string last_line(std::string_view output) {
 }  // namespace
 
 std::optional<std::string> SlurmTools::find(std::string_view program) const {
-  const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe)
   const std::string folders =
-      folder.empty() ? fmt::format("{}:{}", path != nullptr ? path : "", kUsualFolders) : folder;
+      folder.empty() ? fmt::format("{}:{}", environment_variable("PATH").value_or(""), kUsualFolders) : folder;
   for (const std::string_view candidate : split(folders, ':')) {
     std::string file = fmt::format("{}/{}", candidate, program);
     if (file.starts_with('/') && !candidate.empty() && access(file.c_str(), X_OK) == 0) return file;

@@ -65,6 +65,12 @@ std::string render_status_json(const AgentStatus& status) {
                    {"last_sample_age_seconds", status.newest_sample_age},
                    {"samples", status.samples},
                    {"unsupported_fields", status.unsupported_fields}};
+  const std::optional<LifeCycleStatus>& cycle = status.life_cycle;
+  json["life_cycle"] = cycle ? Json{{"mode", name_of(cycle->mode)},
+                                    {"phase", name_of(cycle->phase)},
+                                    {"obstacle", name_of(cycle->obstacle)},
+                                    {"scheduler_up", or_null(cycle->scheduler_answers)}}
+                             : Json();
   return dump(json);
 }
 

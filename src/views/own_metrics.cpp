@@ -113,6 +113,14 @@ void write_agent_state(const AgentStatus& status, MetricsPage& page) {
   for (const std::string& field : status.unsupported_fields) page.sample({{"field", field}}, 1);
 }
 
+void write_life_cycle(const LifeCycleStatus& cycle, MetricsPage& page) {
+  page.family("gpuward_life_cycle", "gauge", "1, with the mode, the node's phase, and what keeps gpuward from acting.")
+      .sample({{"mode", name_of(cycle.mode)}, {"phase", name_of(cycle.phase)}, {"obstacle", name_of(cycle.obstacle)}},
+              1);
+  page.family("gpuward_scheduler_up", "gauge", "1 if the scheduler did what it was last asked.")
+      .sample({}, cycle.scheduler_answers ? count(*cycle.scheduler_answers) : std::nullopt);
+}
+
 }  // namespace
 
 void write_own_metrics(const AgentStatus& status, MetricsPage& page) {
@@ -120,6 +128,7 @@ void write_own_metrics(const AgentStatus& status, MetricsPage& page) {
   write_findings(status, page);
   write_codes(status, page);
   write_agent_state(status, page);
+  if (status.life_cycle) write_life_cycle(*status.life_cycle, page);
 }
 
 }  // namespace gpuward

@@ -1,0 +1,96 @@
+#include "agent/life_cycle/gpu_reset.h"
+
+#include <algorithm>
+
+#include "agent/client.h"
+#include "agent/life_cycle/program.h"
+#include "base/files.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "diag/test_log.h"
+#include "rules/test_record.h"
+#include "sources/live_node.h"
+#include "store/test_store.h"
+
+namespace gpuward {
+namespace {
+
+constexpr Seconds kServiceTimeout{180};
+constexpr Seconds kResetTimeout{600};
+
+// On Ampere it must run for one GPU to be reset alone.
+constexpr std::string_view kFabricManager = "nvidia-fabricmanager";
+
+// nvidia-smi says only that the GPU is in use.
+std::string describe_holders(const std::string& root) {
+  constexpr std::size_t kMostHolders = 5;
+  const auto names_in = [](const std::string& folder) {
+    return list_directory(folder).value_or(std::vector<std::string>{});
+  };
+  std::vector<std::string> holders;
+  if (path_exists(root + "/sys/module/nvidia_drm")) holders.emplace_back("the module nvidia_drm");
+  for (const std::string& pid : names_in(root + "/proc")) {
+    const std::string folder = fmt::format("{}/proc/{}", root, pid);
+    const auto is_gpu = [&](const std::string& fd) {
+      return link_name(fmt::format("{}/fd/{}", folder, fd)).value_or("").starts_with("nvidia");
+    };
+    if (holders.size() < kMostHolders && parse_integer(pid) && std::ranges::any_of(names_in(folder + "/fd"), is_gpu))
+      holders.push_back(fmt::format("process {} ({})", pid, read_attribute(folder + "/comm").value_or("")));
+  }
+  return holders.empty() ? "" : "; the driver is held by " + join(holders, ", ");
+}
+
+Result<void> stop_services(const std::vector<std::string>& services, std::vector<std::string>& stopped,
+                           const KeepServices& keep) {
+  for (const std::string& service : services) {
+    if (!run_program({"systemctl", "is-active", "--quiet", "--", service}, kServiceTimeout)) continue;
+    stopped.push_back(service);
+    if (!keep(stopped)) return fail("cannot write down that {} is to be started again", service);
+    if (auto done = run_program({"systemctl", "stop", "--", service}, kServiceTimeout); !done) return done;
+  }
+  return {};
+}
+
+Result<void> reset_and_record(const Site& site, const std::vector<std::string>& uuids) {
+  const GpuReset reset{read_boot_id(site.root), uuids, newest_log_time(site.root)};
+  std::vector<std::string> command{"nvidia-smi", "--gpu-reset"};
+  if (!uuids.empty()) append(command, {"-i", join(uuids, ",")});
+  if (const auto done = run_program(command, kResetTimeout); !done)
+    return fail("{}{}", done.error().message, describe_holders(site.root));
+  return TestStore(site.state_dir).update([&](TestRecord& record) {
+    record = as_of(std::move(record), reset.boot_id, unix_time_now());
+    std::erase_if(record.resets, [&](const GpuReset& earlier) { return earlier.gpus == reset.gpus; });
+    record.resets.push_back(reset);
+  });
+}
+
+}  // namespace
+
+Result<void> reset_gpus(const Site& site, const std::vector<std::string>& uuids, const KeepServices& keep) {
+  std::vector<std::string> services = site.config.remedy.services;
+  if (uuids.empty()) {
+    const auto before = std::ranges::find(services, "nvidia-persistenced");
+    if (!holds(services, kFabricManager)) services.emplace(before, kFabricManager);
+  }
+  // The pause has an end, in case this process is killed.
+  std::vector<std::string> stopped;
+  const auto done = AgentClient(site.state_dir)
+                        .tell(socket_route::kPause, "30m", Seconds(30))
+                        .and_then([&] { return stop_services(services, stopped, keep); })
+                        .and_then([&] { return reset_and_record(site, uuids); });
+  const auto restored = restore_after_reset(site, stopped);
+  keep({});
+  return done ? restored : done;
+}
+
+Result<void> restore_after_reset(const Site& site, const std::vector<std::string>& stopped_services) {
+  Result<void> all;
+  for (auto service = stopped_services.rbegin(); service != stopped_services.rend(); ++service) {
+    if (const auto started = run_program({"systemctl", "start", "--", *service}, kServiceTimeout); !started)
+      all = fail("{} did not start again: {}", *service, started.error().message);
+  }
+  const auto resumed = AgentClient(site.state_dir).tell(socket_route::kResume, "", Seconds(30));
+  return all ? resumed : all;
+}
+
+}  // namespace gpuward

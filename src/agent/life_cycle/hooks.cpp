@@ -1,0 +1,160 @@
+#include "agent/life_cycle/hooks.h"
+
+#include <thread>
+
+#include "agent/client.h"
+#include "agent/life_cycle/turn.h"
+#include "agent/node_test.h"
+#include "agent/test_watcher.h"
+#include "base/lists.h"
+#include "remedy/faults.h"
+#include "rules/judge.h"
+#include "rules/test_record.h"
+#include "sources/live_node.h"
+#include "store/life_cycle_store.h"
+
+namespace gpuward {
+namespace {
+
+constexpr std::string_view kRefuseJob = "!";
+
+class HookRun {
+ public:
+  HookRun(const Site& site, bool dry_run, const LineSink& say) : site_(site), dry_run_(dry_run), say_(say) {}
+
+  void prolog() {
+    if (job_.gpus.empty()) return;
+    const auto status = ask_agent();
+    if (!status) say_(status.error().message);
+    Health health = status ? health_of(*status, site_.config) : Health{};
+    if (!has_news(health) && site_.config.slurm.prolog_test > 0 && !dry_run_) health = test_gpus();
+    if (has_news(health) && drain(health)) say_(kRefuseJob);
+  }
+
+  void epilog() {
+    if (job_.gpus.empty()) return;
+    auto status = ask_agent();
+    if (!status) status = read_node();
+    // The agent takes some seconds to be sure of a change, and the next job would not wait for that.
+    if (!dry_run_ && record_leftovers(status->report)) status = read_node();
+    if (const Health health = health_of(*status, site_.config); has_news(health)) drain(health);
+  }
+
+  void healthcheck() {
+    const auto only_one = take_lock(site_, "healthcheck", Seconds(0));
+    if (!only_one) return;
+    const auto status = ask_agent();
+    const Health health = health_of(status ? *status : read_node(), site_.config);
+    // With no agent, nobody else would notice that a person has resumed the node.
+    const LifeCycle state = stored_state();
+    const bool has_loose_ends = !status && (state.phase != Phase::in_service || !state.waived.empty());
+    if (has_loose_ends || (state.phase == Phase::in_service && has_news(health))) drain(health);
+  }
+
+ private:
+  [[nodiscard]] Result<AgentStatus> ask_agent() const { return AgentClient(site_.state_dir).status(Seconds(2)); }
+  [[nodiscard]] LifeCycle stored_state() const {
+    return LifeCycleStore(site_.state_dir).read_state().value_or(LifeCycle{});
+  }
+  [[nodiscard]] bool has_news(const Health& health) const {
+    return !health.faults.empty() && !unwaived(stored_state(), health.faults).empty();
+  }
+
+  [[nodiscard]] AgentStatus read_node() const {
+    Snapshot node = read_live_node({.root = site_.root, .timeout = site_.config.timeout});
+    TestWatcher(site_.state_dir).add_to(node, read_boot_id(site_.root));
+    const Policy policy = site_.config.policy_for(node.host, unix_time_now());
+    const Decimal uptime = node.uptime;
+    return {.report = judge(std::move(node), policy), .uptime = uptime};
+  }
+
+  [[nodiscard]] Health test_gpus() const {
+    const TestRequest request{.level = site_.config.slurm.prolog_test,
+                              .choice = gpus_of_job(job_, site_),
+                              .root = site_.root,
+                              .state_dir = site_.state_dir};
+    const auto outcome = test_node(request, site_.config, {[](std::string_view, Seconds) {}, [] { return false; }});
+    if (!outcome) say_("the job's GPUs were not tested: " + outcome.error().message);
+    return {.faults = outcome ? faults_in(outcome->report) : std::vector<Fault>{}};
+  }
+
+  // Whether there are any.
+  [[nodiscard]] bool record_leftovers(const NodeReport& report) const {
+    const Text boot_id = read_boot_id(site_.root);
+    std::vector<Leftover> found;
+    for (const Gpu& gpu : report.gpus) {
+      for (const GpuProcess& process : gpu.processes)
+        found.push_back({boot_id, gpu.uuid.value_or(""), process.pid, job_.id});
+    }
+    const Deadline deadline = deadline_in(site_.config.slurm.leftover_wait);
+    while (true) {
+      std::erase_if(found, [&](const Leftover& each) { return !is_process_of(job_, site_.root, each.pid); });
+      if (found.empty() || time_left(deadline) == Seconds(0)) break;
+      std::this_thread::sleep_for(Seconds(0.1));
+    }
+
+    // One that has ended is forgotten before its number can go to another process.
+    const TestStore store(site_.state_dir);
+    const auto has_ended = [&](const Leftover& old) {
+      return !path_exists(fmt::format("{}/proc/{}", site_.root, old.pid));
+    };
+    if (found.empty() && std::ranges::none_of(store.read_record().value_or(TestRecord{}).leftovers, has_ended))
+      return false;
+    const auto written = store.update([&](TestRecord& record) {
+      record = as_of(std::move(record), boot_id, unix_time_now());
+      std::erase_if(record.leftovers, has_ended);
+      append(record.leftovers, found);
+    });
+    if (!written) say_(written.error().message);
+    return !found.empty();
+  }
+
+  // Whether the node is drained now, and gpuward may act on it.
+  bool drain(const Health& health) const {
+    if (!health.faults.empty()) say_(describe_faults(health.faults));
+    if (dry_run_ || site_.config.remedy.policy.mode == Mode::report) return false;
+    const auto end = take_turn(site_, health, false);
+    if (!end) say_(end.error().message);
+    if (!end || end->is_frozen) return false;
+    const NodeState& node = end->node;
+    return node.mark ? node.mark->tag != Tag::claim : node.is_out && !node.is_down;
+  }
+
+  const Site& site_;
+  bool dry_run_;
+  const LineSink& say_;
+  HookJob job_ = read_hook_job();
+};
+
+Seconds time_allowed(Hook hook, const Config& config) {
+  constexpr Seconds kWithinSlurmsLimit{55};
+  if (hook == Hook::epilog) return kWithinSlurmsLimit + config.slurm.leftover_wait;
+  const bool tests = hook == Hook::prolog && config.slurm.prolog_test > 0;
+  return kWithinSlurmsLimit + (tests ? 2 * config.test.hang_after : Seconds(0));
+}
+
+}  // namespace
+
+TargetChoice gpus_of_job(const HookJob& job, const Site& /*site*/) {
+  return {.list = job.gpus, .by_minor = true};
+}
+
+bool run_hook(Hook hook, const Site& site, bool dry_run, const LineSink& say) {
+  auto child = Child::fork([&](const LineSink& send) {
+    HookRun run(site, dry_run, send);
+    hook == Hook::prolog ? run.prolog() : hook == Hook::epilog ? run.epilog() : run.healthcheck();
+  });
+  if (!child) {
+    say(child.error().message);
+    return false;
+  }
+  bool refuses_job = false;
+  const ChildEnd end = child->collect(deadline_in(time_allowed(hook, site.config)), [&](std::string_view line) {
+    refuses_job = refuses_job || line == kRefuseJob;
+    say(line == kRefuseJob ? "the node is drained, so the job does not start here" : line);
+  });
+  if (!end.succeeded()) say("the hook " + end.describe());
+  return refuses_job;
+}
+
+}  // namespace gpuward

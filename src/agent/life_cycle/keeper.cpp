@@ -1,0 +1,95 @@
+#include "agent/life_cycle/keeper.h"
+
+#include <unistd.h>
+
+#include <cmath>
+
+#include "agent/journal.h"
+
+namespace gpuward {
+namespace {
+
+constexpr Seconds kLongestTurn{3 * 86400};  // all that a turn does has a shorter limit of its own
+constexpr Seconds kQuickPoll{5};
+
+}  // namespace
+
+Keeper::Keeper(EventLoop& loop, Site site, Handlers handlers)
+    : site_(std::move(site)),
+      handlers_(std::move(handlers)),
+      store_(site_.state_dir),
+      job_(loop),
+      turn_timer_(loop, [this] { start_turn(); }),
+      store_timer_(loop, [this] { read_store(); }) {}
+
+void Keeper::on_verdict() {
+  if (!last_view_) read_store();
+  const Health health = health_of(handlers_.status(), site_.config);
+  std::vector<std::string> view{health.is_known ? "known" : "unknown"};
+  for (const Fault& fault : unwaived(state_, health.faults)) view.push_back(fault.key);
+  if (std::exchange(last_view_, view) != view) turn_timer_.start(Seconds(0));
+}
+
+void Keeper::start_turn() {
+  is_due_ = job_.is_busy();
+  has_scheduler_ = site_.has_scheduler();
+  turn_timer_.start(time_to_next_turn());
+  if (job_.is_busy() || !has_scheduler_) return;
+
+  const AgentStatus& status = handlers_.status();
+  const auto turn = [&](const LineSink& send) {
+    // Whoever paused the agent is working on the driver.
+    const auto end = take_turn(site_, health_of(status, site_.config), !status.paused);
+    send(end ? end->storage_problem.value_or("") : end.error().message);
+    if (!end) ::_exit(1);
+  };
+  job_.start(Child::fork(turn), kLongestTurn, [this](const Result<Job::End>& end) { end_turn(end); });
+  store_timer_.start(Seconds(1));
+}
+
+void Keeper::end_turn(const Result<Job::End>& end) {
+  scheduler_answers_ = end && end->how.succeeded();
+  failures_ = *scheduler_answers_ ? 0 : failures_ + 1;
+  std::string problem = end ? end->last_line : end.error().message;
+  if (problem.empty() && failures_ > 0) problem = "its process " + end->how.describe();
+  if (problem != problem_)
+    journal("{}", problem.empty() ? "the life cycle goes on" : "the life cycle is held up: " + problem);
+  problem_ = std::move(problem);
+
+  const Number step_before = last_step_;
+  read_store();
+  turn_timer_.start(failures_ == 0 && (is_due_ || last_step_ != step_before) ? Seconds(0) : time_to_next_turn());
+}
+
+// The hooks take turns too, so this is the one place that knows of all steps.
+void Keeper::read_store() {
+  if (job_.is_busy()) store_timer_.start(Seconds(1));
+  const SharedDatabase::Stamp stamp = store_.stamp();
+  if (last_step_ && stamp == stamp_) return;
+  auto state = store_.read_state();
+  const auto steps = store_.read_steps(last_step_.value_or(0));
+  if (!state || !steps) return;
+  stamp_ = stamp;
+  state_ = std::move(*state);
+  for (const Step& step : *steps) {
+    if (last_step_) handlers_.on_step(step);
+  }
+  last_step_ = steps->empty() ? last_step_.value_or(0) : steps->back().id;
+}
+
+Seconds Keeper::time_to_next_turn() const {
+  // Nodes that booted together should not ask together.
+  const double spread = 0.75 + 0.25 * std::fmod(steady_seconds() * 1000, 1.0);
+  const Seconds usual = site_.config.remedy.poll * spread;
+  if (failures_ > 0) return std::min(usual, Seconds(std::pow(2, std::min(failures_ - 1, 10))));
+  const bool is_waiting = state_.phase == Phase::in_service || state_.phase == Phase::draining ||
+                          state_.phase == Phase::held || state_.obstacle != Obstacle::none;
+  return is_waiting ? usual : std::min(usual, kQuickPoll);
+}
+
+std::optional<LifeCycleStatus> Keeper::status() const {
+  if (!has_scheduler_) return std::nullopt;
+  return LifeCycleStatus{site_.config.remedy.policy.mode, state_.phase, state_.obstacle, scheduler_answers_};
+}
+
+}  // namespace gpuward

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+
+#include "agent/job.h"
+#include "agent/life_cycle/turn.h"
+#include "store/life_cycle_store.h"
+
+namespace gpuward {
+
+// Takes the agent's turns at the life cycle, each in a child process: at once when the node's faults change, and
+// otherwise now and then, to hear what people have done.
+class Keeper {
+ public:
+  struct Handlers {
+    std::function<const AgentStatus&()> status;
+    std::function<void(const Step&)> on_step;
+  };
+
+  Keeper(EventLoop& loop, Site site, Handlers handlers);
+
+  void on_verdict();
+  [[nodiscard]] std::optional<LifeCycleStatus> status() const;
+
+ private:
+  void start_turn();
+  void end_turn(const Result<Job::End>& end);
+  void read_store();
+  [[nodiscard]] Seconds time_to_next_turn() const;
+
+  Site site_;
+  Handlers handlers_;
+  LifeCycleStore store_;
+  Job job_;
+  Timer turn_timer_;
+  Timer store_timer_;
+
+  SharedDatabase::Stamp stamp_{};
+  LifeCycle state_;
+  Number last_step_;
+  std::optional<std::vector<std::string>> last_view_;  // of the node's health
+  std::string problem_;
+  Flag scheduler_answers_;
+  int failures_ = 0;  // in a row
+  bool has_scheduler_ = false;
+  bool is_due_ = false;
+};
+
+}  // namespace gpuward

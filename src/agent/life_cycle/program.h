@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+
+namespace gpuward {
+
+// Fails unless it exits with status 0 in time, and then quotes the end of its output.
+Result<void> run_program(const std::vector<std::string>& arguments, Seconds timeout);
+
+}  // namespace gpuward

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "agent/life_cycle/site.h"
+#include "base/files.h"
+#include "model/status.h"
+#include "remedy/life_cycle.h"
+
+namespace gpuward {
+
+struct Health {
+  std::vector<Fault> faults;
+  bool is_known = false;
+
+  bool operator==(const Health&) const = default;
+};
+
+Health health_of(const AgentStatus& status, const Config& config);
+
+struct TurnEnd {
+  NodeState node;
+  bool is_frozen = false;
+  Text storage_problem;
+};
+
+// Moves the life cycle on as far as it goes with this view of the node's health: up to and including one remedy or
+// test, if `can_work`. It blocks meanwhile, and waits for any other process that is taking a turn.
+Result<TurnEnd> take_turn(const Site& site, const Health& health, bool can_work);
+
+// A lock that only root can hold, or no file where the disk allows none. Fails if another process keeps it.
+Result<Fd> take_lock(const Site& site, std::string_view name, Seconds patience);
+
+}  // namespace gpuward

@@ -1,0 +1,86 @@
+#include "agent/life_cycle/work.h"
+
+#include <thread>
+
+#include "agent/life_cycle/program.h"
+#include "agent/node_test.h"
+#include "base/lists.h"
+#include "base/text.h"
+#include "remedy/faults.h"
+
+namespace gpuward {
+namespace {
+
+std::vector<std::string> gpus_of(const std::vector<Fault>& faults) {
+  std::vector<std::string> uuids;
+  for (const Fault& fault : faults) {
+    for (const std::string& uuid : fault.gpus) add_once(uuids, uuid);
+  }
+  return uuids;
+}
+
+Result<void> run_site_command(const Site& site, const std::vector<Fault>& faults) {
+  const RemedyCommand* command = command_for(faults, site.config.remedy.policy);
+  if (command == nullptr) return fail("no command is for its present faults");
+  std::vector<std::string> arguments = command->arguments;
+  for (std::string& argument : arguments) {
+    argument = replace_all(argument, "{node}", site.node_name());
+    argument = replace_all(argument, "{gpus}", join(gpus_of(faults), ","));
+    argument = replace_all(argument, "{finding}", faults.front().id);
+  }
+  return run_program(arguments, command->timeout);
+}
+
+Result<void> apply(const Site& site, Remedy remedy, const std::vector<Fault>& faults, const KeepServices& keep) {
+  switch (remedy) {
+    case Remedy::command:
+      return run_site_command(site, faults);
+    case Remedy::reset_gpu:
+      if (gpus_of(faults).empty()) return fail("its present faults name no GPU");
+      return reset_gpus(site, gpus_of(faults), keep);
+    case Remedy::reset_all:
+      return reset_gpus(site, {}, keep);
+    case Remedy::reboot:
+      break;
+  }
+  return site.scheduler()->reboot(site.node_name());
+}
+
+// In a process of its own, since a slow scheduler must not keep the test from watching temperatures.
+void wait_for_call_off(const Site& site) {
+  const auto scheduler = site.scheduler();
+  while (true) {
+    std::this_thread::sleep_for(std::min(site.config.remedy.poll, Seconds(5)));
+    const auto node = scheduler->read_node(site.node_name());
+    if (!node) continue;
+    if (!node->mark || (node->mark->tag != Tag::testing && node->mark->tag != Tag::test_running)) return;
+    if (node->mark->is_automatic() && scheduler->is_frozen().value_or(false)) return;
+  }
+}
+
+}  // namespace
+
+WorkResult run_remedy(const Site& site, Remedy remedy, const std::vector<Fault>& faults, const KeepServices& keep) {
+  const auto done = apply(site, remedy, faults, keep);
+  return done ? WorkResult{} : WorkResult{WorkResult::End::failed, done.error().message};
+}
+
+WorkResult run_proving_test(const Site& site, std::int64_t level) {
+  using enum WorkResult::End;
+  auto watcher = Child::fork([&](const LineSink& /*send*/) { wait_for_call_off(site); });
+  if (!watcher) return {not_run, watcher.error().message};
+  bool is_called_off = false;
+  const TestObserver observer{[](std::string_view /*test*/, Seconds /*left*/) {},
+                              [&] { return is_called_off = is_called_off || watcher->try_reap(); }};
+  const auto outcome =
+      test_node({.level = level, .root = site.root, .state_dir = site.state_dir}, site.config, observer);
+  if (!outcome) return {not_run, outcome.error().message};
+
+  const NodeReport& report = outcome->report;
+  if (report.verdict == Verdict::drain) return {failed, report.findings.front().summary};
+  if (is_called_off) return {called_off};
+  if (report.verdict != Verdict::unknown) return {};
+  return {not_run, report.unchecked.empty() ? "the node cannot be read" : report.unchecked.back().why};
+}
+
+}  // namespace gpuward

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "agent/life_cycle/gpu_reset.h"
+#include "remedy/life_cycle.h"
+
+// What is done to a node while it is drained and idle.
+
+namespace gpuward {
+
+WorkResult run_remedy(const Site& site, Remedy remedy, const std::vector<Fault>& faults, const KeepServices& keep);
+
+// Stops early if the node is resumed, taken over or frozen meanwhile.
+WorkResult run_proving_test(const Site& site, std::int64_t level);
+
+}  // namespace gpuward

@@ -1,0 +1,35 @@
+#include "cli/console.h"
+#include "cli/node_commands.h"
+#include "views/report_views.h"
+
+namespace gpuward {
+namespace {
+
+int set_frozen(Scheduler& scheduler, bool freezes, const CommonOptions& common) {
+  const auto was_frozen = scheduler.is_frozen();
+  if (!was_frozen) return print_failure(was_frozen.error());
+  const bool changes = *was_frozen != freezes && !common.dry_run;
+  if (const auto set = changes ? scheduler.set_frozen(freezes) : Result<void>(); !set)
+    return print_failure(set.error());
+  const std::string text = fmt::format("Automatic action {} {}.",
+                                       changes                  ? "is"
+                                       : *was_frozen == freezes ? "was already"
+                                                                : "would be",
+                                       freezes ? "frozen on all nodes" : "allowed");
+  return print_result(common.json ? render_done_json(text, changes) : text + '\n', 0);
+}
+
+}  // namespace
+
+Command node_freeze_command(bool freezes) {
+  return {.name = freezes ? "freeze" : "thaw",
+          .summary = freezes ? "Stop all automatic drains, remedies, tests and resumes, on all nodes" : "Restart them",
+          .run =
+              [freezes](const CommonOptions& common) {
+                return with_fleet(common, "",
+                                  [&](Fleet& fleet) { return set_frozen(fleet.scheduler, freezes, common); });
+              },
+          .changes_things = true};
+}
+
+}  // namespace gpuward
