@@ -110,7 +110,11 @@ def kernels(scratch: Path) -> list[Figure]:
     ]
     results = {test: run_test(test, scratch) for precision in PRECISIONS.values() for test in precision.tests}
     library = load_cublas()
-    cublas = Cublas(library, memory["gpu"]) if library else None
+    try:
+        cublas = Cublas(library, memory["gpu"]) if library else None
+    except RuntimeError as error:
+        print(f"  without cuBLAS, which did not start: {error}")
+        cublas = None
     for name, precision in PRECISIONS.items():
         speeds = {test: results[test]["speed"] for test in precision.tests if results[test]["speed"]}
         figures += [Figure(f"{test}, with its verification", speed, "TFLOP/s") for test, speed in speeds.items()]
