@@ -61,7 +61,10 @@ void close_window(TestRecord& record, TestWindow window, const Snapshot& node) {
 
 Result<TestOutcome> test_node(const TestRequest& request, const Config& config, const TestObserver& observer) {
   const double started = steady_seconds();
-  TestRun run{.level = request.level, .started_at = unix_time_now()};
+  TestRun run{.level = request.level,
+              .started_at = unix_time_now(),
+              .is_whole_level = request.only.empty(),
+              .is_whole_node = request.choice.list.empty()};
   Snapshot node = read_live_node({.root = request.root, .timeout = config.timeout});
   TestLog log(request.root);
   auto targets = choose_targets(node.gpus, request.choice);
@@ -75,6 +78,10 @@ Result<TestOutcome> test_node(const TestRequest& request, const Config& config, 
   const auto note = [&](const Result<void>& done) {
     if (!done) add_once(gaps, Unchecked{"test-results", done.error().message});
   };
+  Snapshot before = node;
+  note(store.read_record().map([&](TestRecord record) {
+    before.tests = as_of(std::move(record), read_boot_id(request.root), unix_time_now());
+  }));
   const TestWindow window = window_for(plan, commands, node, request.root);
   if (!plan.targets.empty()) note(store.update([&](TestRecord& record) { record.windows.push_back(window); }));
   node.boots.clear();
@@ -103,9 +110,13 @@ Result<TestOutcome> test_node(const TestRequest& request, const Config& config, 
   log.add_to(node, xids);
   run.seconds = steady_seconds() - started;
 
-  if (!request.new_baseline) note(store.recall_usual_speeds(run.results));
-  TestVerdict verdict = judge_tests(node, run, config.policy_for(node.host, run.started_at), config.agent.thresholds,
-                                    request.choice.list.empty());
+  if (request.new_baseline) {
+    for (TestResult& result : run.results) result.usual_speed = result.speed;
+  } else {
+    note(store.recall_usual_speeds(run.results));
+  }
+  TestVerdict verdict =
+      judge_tests(std::move(before), node, run, config.policy_for(node.host, run.started_at), config.agent.thresholds);
   const auto conclude = [&](TestRecord& record) {
     update_failures(record, run, verdict.failures);
     close_window(record, window, node);

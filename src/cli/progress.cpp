@@ -39,7 +39,8 @@ void Progress::show(std::string_view step, Seconds left) {
 
 bool was_interrupted() {
   [[maybe_unused]] static const bool is_listening = [] {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // A stopped process would leave its children at work, with nobody to watch them.
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGTSTP}) {
       // Under nohup, or in the background of a script, the signal is not meant for this process.
       if (std::signal(signal, note_interruption) == SIG_IGN) static_cast<void>(std::signal(signal, SIG_IGN));
     }

@@ -26,7 +26,7 @@ class Progress {
   std::string line_;
 };
 
-// From the first call on, Ctrl-C, SIGTERM and SIGHUP only make this true, so that the command can end in order.
+// From the first call on, Ctrl-C, Ctrl-Z, SIGTERM and SIGHUP only make this true, so that the command can end in order.
 bool was_interrupted();
 
 }  // namespace gpuward

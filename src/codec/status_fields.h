@@ -28,6 +28,7 @@ void for_each_field(Of<Finding> /*unused*/, auto&& visit) {
   visit("fix", &Finding::fix);
   visit("clears_when", &Finding::clears_when);
   visit("consequences", &Finding::consequences);
+  visit("test_level", &Finding::test_level);
   visit("evidence", &Finding::evidence);
   visit("log_lines", &Finding::log_lines);
   visit("adjustment", &Finding::adjustment);

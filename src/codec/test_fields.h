@@ -58,6 +58,7 @@ void for_each_field(Of<TestRun> /*unused*/, auto&& visit) {
   visit("seconds", &TestRun::seconds);
   visit("results", &TestRun::results);
   visit("commands", &TestRun::commands);
+  visit("verdict", &TestRun::verdict);
 }
 
 void for_each_field(Of<StandingFailure> /*unused*/, auto&& visit) {
@@ -66,6 +67,8 @@ void for_each_field(Of<StandingFailure> /*unused*/, auto&& visit) {
   visit("peer", &StandingFailure::peer);
   visit("seconds", &StandingFailure::seconds);
   visit("finding", &StandingFailure::finding);
+  visit("bad_links_to", &StandingFailure::bad_links_to);
+  visit("is_of_a_command", &StandingFailure::is_of_a_command);
 }
 
 void for_each_field(Of<TestWindow> /*unused*/, auto&& visit) {

@@ -80,8 +80,9 @@ CommandResult run_test_command(const TestCommand& command, const std::vector<Tar
     return result;
   }
   // Their exit statuses do not tell a bad GPU from persistence mode being off.
-  result.end =
-      reports.all_complete() && input.unreadable.empty() ? CommandResult::End::reported : CommandResult::End::not_run;
+  const bool is_whole = output.end->how == ChildEnd::How::exited && reports.all_complete() && input.unreadable.empty();
+  result.end = is_whole ? CommandResult::End::reported : CommandResult::End::not_run;
+  result.by_status = end_by_status(*output.end);
   append(node.tools.dcgm, std::move(reports.dcgm));
   append(node.tools.nccl, std::move(reports.nccl));
   return result;

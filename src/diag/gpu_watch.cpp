@@ -11,13 +11,11 @@ namespace {
 
 constexpr Seconds kInterval{0.25};
 
-Text describe_overheating(const Gpu& gpu, Number site_limit) {
+Text describe_overheating(const Gpu& gpu) {
   // Sensors that have failed read such things as 255, or 0 for a limit.
   const auto is_past = [](Number reading, Number limit) { return limit >= 30 && reading >= limit && reading < 150; };
-  for (const Number limit : {site_limit, gpu.slowdown_temperature_c}) {
-    if (is_past(gpu.temperature_c, limit))
-      return fmt::format("it reached {} C, and its limit is {} C", *gpu.temperature_c, *limit);
-  }
+  if (is_past(gpu.temperature_c, gpu.slowdown_temperature_c))
+    return fmt::format("it reached {} C, and its limit is {} C", *gpu.temperature_c, *gpu.slowdown_temperature_c);
   // Memory is throttled at its highest operating temperature, and so gets past it only if that does not help.
   if (!is_past(gpu.memory_temperature_c, gpu.memory_max_temperature_c.value_or(0) + 3)) return std::nullopt;
   return fmt::format("its memory reached {} C, and its limit is {} C", *gpu.memory_temperature_c,
@@ -59,7 +57,7 @@ void GpuWatch::take(const Gpu& gpu) {
   samples.newest_at = steady_seconds();
   if (gpu.power_w) samples.power_w.push_back(*gpu.power_w);
   if (gpu.sm_clock_mhz) samples.sm_clock_mhz.push_back(*gpu.sm_clock_mhz);
-  if (!samples.overheating) samples.overheating = describe_overheating(gpu, stop_temperature_c_);
+  if (!samples.overheating) samples.overheating = describe_overheating(gpu);
 
   TestLoad& load = samples.load;
   ++load.samples;
@@ -72,6 +70,11 @@ void GpuWatch::take(const Gpu& gpu) {
 Text GpuWatch::overheating_of(const std::string& uuid) const {
   const auto found = samples_.find(uuid);
   return found == samples_.end() ? std::nullopt : found->second.overheating;
+}
+
+Number GpuWatch::hottest_of(const std::string& uuid) const {
+  const auto found = samples_.find(uuid);
+  return found == samples_.end() ? std::nullopt : found->second.load.hottest_c;
 }
 
 Seconds GpuWatch::silence_of(const std::string& uuid) const {

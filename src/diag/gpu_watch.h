@@ -17,8 +17,6 @@ class GpuWatch {
     std::int64_t code = 0;
   };
 
-  explicit GpuWatch(Number stop_temperature_c) : stop_temperature_c_(stop_temperature_c) {}
-
   // Forgets the samples so far. Starts the process if it is not running.
   void begin_test();
   void attend();
@@ -26,6 +24,7 @@ class GpuWatch {
 
   // "reached 92 C; its limit is 92 C", if it has since the test began.
   [[nodiscard]] Text overheating_of(const std::string& uuid) const;
+  [[nodiscard]] Number hottest_of(const std::string& uuid) const;
   [[nodiscard]] Seconds silence_of(const std::string& uuid) const;
   [[nodiscard]] TestLoad load_of(const std::string& uuid) const;
   [[nodiscard]] std::vector<Xid> take_xids() { return std::exchange(xids_, {}); }
@@ -41,7 +40,6 @@ class GpuWatch {
 
   void take(const Gpu& gpu);
 
-  Number stop_temperature_c_;
   std::optional<NvmlProcess> process_;
   std::map<std::string, Samples> samples_;  // by UUID
   std::vector<Xid> xids_;

@@ -64,6 +64,9 @@ Text TestRunner::reason_to_stop(TestKind kind) const {
     if (target.refusal || !needs_watching(kind)) continue;
     if (watch_.overheating_of(target.device.gpu))
       return fmt::format("stopped, since {} overheated", target.device.label());
+    if (plan_.stop_temperature_c && watch_.hottest_of(target.device.gpu) >= plan_.stop_temperature_c)
+      return fmt::format("stopped, since {} reached stop_temperature, {} C", target.device.label(),
+                         *plan_.stop_temperature_c);
     const bool has_failed = std::ranges::any_of(results_, [&](const TestResult& result) {
       return result.device.gpu == target.device.gpu && is_failure(result.end);
     });

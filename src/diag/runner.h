@@ -30,7 +30,7 @@ class TestRunner {
  public:
   // `node` is the node as it is now. Its GPUs are read again after each test.
   TestRunner(const TestPlan& plan, Snapshot& node, const TestObserver& observer)
-      : plan_(plan), node_(node), observer_(observer), watch_(plan.stop_temperature_c) {}
+      : plan_(plan), node_(node), observer_(observer) {}
 
   // There is at least one result for each test and target.
   std::vector<TestResult> run();

@@ -33,6 +33,12 @@ double nvlink_speed(const Gpu& gpu) {
   return contains(name, "RTX A") || contains(name, "RTX 30") || name.ends_with(" A40") ? 14 : 25;
 }
 
+// These have the compute capability of an H100, and only part of its arithmetic.
+bool is_cut_down(const Gpu& gpu) {
+  const std::string name = replace_all(gpu.name.value_or(""), "-", " ") + ' ';
+  return contains(name, " H800 ") || contains(name, " H20 ");
+}
+
 std::string model_of(const Gpu& gpu, const TestDevice& device) {
   const auto mig = std::ranges::find(gpu.mig_devices, device.mig, &MigDevice::uuid);
   return gpu.name.value_or("GPU") + (mig != gpu.mig_devices.end() ? " " + mig->profile.value_or("MIG") : "");
@@ -48,18 +54,18 @@ void describe_setting(TestResult& result, const std::vector<Gpu>& gpus) {
   std::string circumstances = result.setting;
   if (traits_of(result.kind).subject != TestTraits::Subject::link) {
     const bool clocks_are_set = result.load && (result.load->clock_reasons & clock_reason::kClocksSet) != 0;
-    if (clocks_are_set) result.ceiling.reset();
+    if (clocks_are_set || (result.kind >= TestKind::fp32 && is_cut_down(*gpu))) result.ceiling.reset();
     circumstances =
         fmt::format("{:.0f} W, ECC {}{}", gpu->power_limit_w.value_or(0), gpu->ecc_enabled == true ? "on" : "off",
                     clocks_are_set ? fmt::format(", set to {} MHz", result.load->sm_clock_mhz.value_or(0)) : "");
   } else if (peer == gpus.end()) {
     circumstances = "host";
     result.ceiling = pcie_ceiling(*gpu);
-  } else if (const auto links = std::min(links_towards(*gpu, *peer), links_towards(*peer, *gpu));
-             links > 0 && result.setting == kDirectCopy) {
+  } else if (const auto links = std::min(links_towards(*gpu, *peer), links_towards(*peer, *gpu)); links > 0) {
     result.ceiling = static_cast<double>(links) * nvlink_speed(*gpu);
   }
-  result.setting = fmt::format("{}, {}, method {}", model_of(*gpu, result.device), circumstances, kMethod);
+  result.model = model_of(*gpu, result.device);
+  result.setting = fmt::format("{}, {}, method {}", result.model, circumstances, kMethod);
   // Such as Grace Hopper, whose copies to the host do not go by PCIe.
   if (result.ceiling && result.speed > *result.ceiling * 1.05) result.ceiling.reset();
 }

@@ -6,6 +6,7 @@
 
 #include "base/time.h"
 #include "model/finding.h"
+#include "model/verdict.h"
 
 namespace gpuward {
 
@@ -96,9 +97,6 @@ struct TestLoad {
   std::vector<NvLink> erring_links;
 };
 
-// How the setting of a peer copy begins, if it does not pass through the host.
-constexpr std::string_view kDirectCopy = "direct";
-
 // One test on one device, or on the link from it to `peer`.
 struct TestResult {
   TestKind kind = TestKind::context;
@@ -112,7 +110,8 @@ struct TestResult {
   Number bytes;         // of memory that it covered
   Decimal speed;        // in the test's unit
   Decimal ceiling;      // what the clocks and widths allow
-  std::string setting;  // all that may rightly change the speed: only results with the same one are compared
+  std::string model;    // of the GPU or MIG device
+  std::string setting;  // all that may rightly change the speed: only results with the same one are compared closely
   Decimal usual_speed;  // from this device's earlier results
   std::optional<TestLoad> load;
 };
@@ -131,6 +130,7 @@ struct CommandResult {
   End end = End::not_run;
   Text detail;
   double seconds = 0;
+  End by_status = End::passed;  // counts if its report shows no reason for that status
 };
 constexpr auto names_of(CommandResult::End /*unused*/) {
   return std::to_array<std::string_view>({"passed", "warned", "failed", "not-run", "reported"});
@@ -142,6 +142,9 @@ struct TestRun {
   double seconds = 0;
   std::vector<TestResult> results;
   std::vector<CommandResult> commands;
+  bool is_whole_level = true;
+  bool is_whole_node = true;
+  Verdict verdict = Verdict::unknown;
 };
 
 // A finding of a test, which counts against the GPU until it passes the same test.
@@ -151,6 +154,8 @@ struct StandingFailure {
   std::optional<TestDevice> peer;
   double seconds = 0;  // how long it took to show; a shorter pass proves nothing
   Finding finding;
+  std::vector<std::string> bad_links_to;  // UUIDs, where the GPU is blamed for several links
+  bool is_of_a_command = false;           // it has no kind and perhaps no device, and needs its whole level to pass
 };
 
 // When a test had some GPUs, on the kernel log's own clock.

@@ -51,6 +51,7 @@ struct Finding {
   std::vector<Evidence> evidence;
   std::uint64_t log_lines = 0;
   bool from_one_look = false;            // a rough rule that stands in for one over time
+  Number test_level;                     // set if only a test, of at least this level, can clear it
   std::optional<Adjustment> adjustment;  // set when the configuration changed or silenced it
 };
 

@@ -109,6 +109,7 @@ std::optional<StandingFailure> failure_of(const NodeView& view, const Fault& fau
   std::string what = fault.what;
   const bool is_link_fault = std::string_view(fault.handling.id).starts_with("test-link-");
   if (const auto blamed = result.peer ? end_to_blame(fault, all) : std::nullopt) {
+    failure.bad_links_to = {*blamed == result.device ? result.peer->gpu : result.device.gpu};
     failure.device = *blamed;
     failure.peer.reset();
     what = "has a connection to the other GPUs that " + what;
@@ -119,6 +120,7 @@ std::optional<StandingFailure> failure_of(const NodeView& view, const Fault& fau
   if (!gpu) return std::nullopt;
   failure.finding = view.about_gpu(*gpu, fault.handling, what, "");
   failure.finding.subject = name_of(result.kind);
+  failure.finding.test_level = traits_of(result.kind).level;
   if (failure.peer) *failure.finding.subject += " to " + failure.peer->gpu;
   failure.finding.evidence = evidence_of(fault);
   return failure;
@@ -154,9 +156,11 @@ std::vector<StandingFailure> find_test_failures(const NodeView& view, std::vecto
         std::ranges::find_if(failures, [&](const StandingFailure& other) { return is_same_failure(other, *failure); });
     if (same == failures.end()) {
       failures.push_back(std::move(*failure));
-    } else if (same->finding.evidence.size() < kMostEvidence && !failure->finding.evidence.empty()) {
-      same->finding.evidence.push_back(failure->finding.evidence.front());
+      continue;
     }
+    for (const std::string& peer : failure->bad_links_to) add_once(same->bad_links_to, peer);
+    if (same->finding.evidence.size() < kMostEvidence && !failure->finding.evidence.empty())
+      same->finding.evidence.push_back(failure->finding.evidence.front());
   }
   return failures;
 }

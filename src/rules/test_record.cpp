@@ -21,21 +21,41 @@ bool bears_on(const TestResult& result, const StandingFailure& failure) {
          (!failure.peer || !result.peer || has_end(*failure.peer));
 }
 
+bool has_passed_commands(const TestRun& run, const StandingFailure& failure) {
+  const auto is_on_its_gpu = [&](const TestResult& result) { return result.device.gpu == failure.device.gpu; };
+  return run.is_whole_level && run.level >= failure.finding.test_level &&
+         (run.is_whole_node || std::ranges::any_of(run.results, is_on_its_gpu)) &&
+         std::ranges::count(run.commands, CommandResult::End::not_run, &CommandResult::end) == 0;
+}
+
+// Pairs are tested in turn, and a GPU heats up over all of them.
+double seconds_of(const TestResult& result, const TestRun& run, const StandingFailure& failure) {
+  if (!result.peer || failure.finding.id != "test-overheated") return result.seconds;
+  double seconds = 0;
+  for (const TestResult& other : run.results) seconds += other.kind == result.kind ? other.seconds : 0;
+  return seconds;
+}
+
 bool disproves(const TestRun& run, const StandingFailure& failure) {
   constexpr double kLongEnough = 0.8;
+  if (failure.is_of_a_command) return has_passed_commands(run, failure);
   const bool was_slow = failure.finding.id.ends_with("-slow");
   bool has_passed = false;
   for (const TestResult& result : run.results) {
     if (!bears_on(result, failure)) continue;
     const bool is_pass = was_slow ? result.end == TestEnd::passed && !result.setting.empty()
                                   : result.end == TestEnd::passed || result.end == TestEnd::slow;
-    if (!is_pass || result.seconds < failure.seconds * kLongEnough) return false;
+    if (!is_pass || seconds_of(result, run, failure) < failure.seconds * kLongEnough) return false;
     has_passed = true;
   }
-  const auto has_peer = [&](const TestResult& result) {
-    return result.kind == failure.kind && result.device.gpu == failure.peer->gpu;
+  // A peer that is not in a run of the whole node has been taken out.
+  const auto took_part = [&](const std::string& peer) {
+    return run.is_whole_node || std::ranges::any_of(run.results, [&](const TestResult& result) {
+             return result.kind == failure.kind && result.device.gpu == peer;
+           });
   };
-  return has_passed && (!failure.peer || std::ranges::any_of(run.results, has_peer));
+  return has_passed && (!failure.peer || took_part(failure.peer->gpu)) &&
+         std::ranges::all_of(failure.bad_links_to, took_part);
 }
 
 bool has_gpu(const TestWindow& window, const std::optional<PciAddress>& device) {
@@ -44,14 +64,18 @@ bool has_gpu(const TestWindow& window, const std::optional<PciAddress>& device) 
 
 }  // namespace
 
-void update_failures(TestRecord& record, const TestRun& run, const std::vector<StandingFailure>& found) {
-  constexpr std::size_t kMostFailures = 512;
+void drop_outdated_failures(TestRecord& record, const TestRun& run, const std::vector<StandingFailure>& found) {
   std::erase_if(record.failures, [&](const StandingFailure& old) {
     return disproves(run, old) || std::ranges::any_of(found, [&](const StandingFailure& fresh) {
              return fresh.finding.id == old.finding.id && fresh.finding.subject == old.finding.subject &&
                     fresh.device.gpu == old.device.gpu;
            });
   });
+}
+
+void update_failures(TestRecord& record, const TestRun& run, const std::vector<StandingFailure>& found) {
+  constexpr std::size_t kMostFailures = 512;
+  drop_outdated_failures(record, run, found);
   for (StandingFailure failure : found) {
     failure.finding.gpu.reset();
     failure.finding.evidence.push_back(
@@ -90,11 +114,13 @@ bool is_under_test(const TestRecord& record, const Gpu& gpu) {
 void judge_test_record(const NodeView& view, Findings& findings) {
   for (const StandingFailure& failure : view.node.tests.failures) {
     const auto gpu = view.node.gpu_with_uuid(failure.device.gpu);
-    if (!gpu || (failure.peer && !view.node.gpu_with_uuid(failure.peer->gpu))) continue;  // it has been replaced
+    const bool is_replaced =
+        (!gpu && !failure.device.gpu.empty()) || (failure.peer && !view.node.gpu_with_uuid(failure.peer->gpu));
+    if (is_replaced) continue;
     Finding& finding = findings.emplace_back(failure.finding);
     finding.gpu = gpu;
     finding.also_affects.clear();  // a bundle could name any
-    finding.pci = view.node.gpus[*gpu].pci;
+    if (gpu) finding.pci = view.node.gpus[*gpu].pci;
   }
 }
 

@@ -9,7 +9,10 @@
 
 namespace gpuward {
 
-// Clears the failures that `run` has disproved, and adds its own.
+// Those that `run` has disproved, or has found anew.
+void drop_outdated_failures(TestRecord& record, const TestRun& run, const std::vector<StandingFailure>& found);
+
+// The same, and adds what it has found.
 void update_failures(TestRecord& record, const TestRun& run, const std::vector<StandingFailure>& found);
 
 // Leaves out the windows of other boots, and those of tests that were killed.

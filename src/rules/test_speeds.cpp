@@ -43,6 +43,17 @@ Decimal speed_of_siblings(const TestResult& result, const std::vector<TestResult
   return quantile(std::move(speeds), result.peer ? 0.75 : 0.5);
 }
 
+// A narrow slot, a low power limit or a set clock explains a speed, but may be nobody's choice. A GPU that has been
+// accepted so has a history.
+Decimal speed_of_its_model(const TestResult& result, const std::vector<TestResult>& all) {
+  if (result.peer || result.usual_speed) return std::nullopt;
+  std::vector<double> speeds;
+  for (const TestResult& other : all) {
+    if (other.kind == result.kind && other.speed && other.model == result.model) speeds.push_back(*other.speed);
+  }
+  return quantile(std::move(speeds), 0.25);
+}
+
 }  // namespace
 
 std::optional<Slowness> judge_speed(const TestResult& result, const std::vector<TestResult>& all) {
@@ -56,6 +67,8 @@ std::optional<Slowness> judge_speed(const TestResult& result, const std::vector<
   const Tolerance tolerance = tolerance_for(result);
   compare(result.usual_speed, tolerance.of_history, "its own earlier results");
   compare(speed_of_siblings(result, all), tolerance.of_siblings, "others like it");
+  compare(speed_of_its_model(result, all), {0.6, 0},
+          "most of its model here, whose slots, power limits or clocks differ");
   compare(result.ceiling, {tolerance.of_ceiling, 0}, "its ceiling");
   return worst;
 }

@@ -10,30 +10,62 @@
 #include "rules/rules.h"
 #include "rules/test_failures.h"
 #include "rules/test_load.h"
+#include "rules/test_record.h"
 
 namespace gpuward {
 namespace {
 
 // As at level 1 of dcgmi diag, a GPU is not fit if its driver, fabric or memory repairs say so.
-constexpr std::array kRules{judge_logs,    judge_driver, judge_presence,
-                            judge_memory,  judge_fabric, judge_recovery_actions,
-                            judge_nvlinks, judge_dcgm,   judge_nccl};
+constexpr std::array kRules{judge_logs,   judge_driver,           judge_presence, judge_memory,
+                            judge_fabric, judge_recovery_actions, judge_nvlinks};
 
 bool is_target(const TestRun& run, const Gpu& gpu) {
   return std::ranges::any_of(run.results, [&](const TestResult& result) { return result.device.gpu == gpu.uuid; });
 }
 
-Findings judge_state(const NodeView& view, const TestRun& run, bool whole_node) {
+// A fault that was logged before the run, and that nothing has cured, is not outweighed by a pass.
+Findings earlier_faults(Snapshot before, const NodeView& view) {
+  Findings findings;
+  judge_logs(NodeView(std::move(before), view.policy), findings);
+  std::erase_if(findings, [](const Finding& finding) { return finding.severity != Severity::critical; });
+  for (Finding& finding : findings) {
+    finding.gpu = finding.pci ? view.node.gpu_at(*finding.pci) : std::nullopt;
+    finding.also_affects.clear();
+  }
+  return findings;
+}
+
+Findings judge_state(const NodeView& view) {
   Findings findings;
   for (const auto rule : kRules) rule(view, findings);
-  const auto is_tested = [&](GpuRef gpu) { return is_target(run, view.node.gpus.at(gpu)); };
   std::erase_if(findings, [&](const Finding& finding) {
-    const bool is_elsewhere =
-        finding.gpu && !is_tested(*finding.gpu) && std::ranges::none_of(finding.also_affects, is_tested);
-    const bool is_old_news = finding.log_lines == 0 && (finding.severity == Severity::info || finding.from_one_look);
-    return (is_elsewhere && !whole_node) || is_old_news;
+    return finding.log_lines == 0 && (finding.severity == Severity::info || finding.from_one_look);
   });
   return findings;
+}
+
+void drop_those_of_other_gpus(const NodeView& view, const TestRun& run, Findings& findings) {
+  const auto is_tested = [&](GpuRef gpu) { return is_target(run, view.node.gpus.at(gpu)); };
+  std::erase_if(findings, [&](const Finding& finding) {
+    return !run.is_whole_node && finding.gpu && !is_tested(*finding.gpu) &&
+           std::ranges::none_of(finding.also_affects, is_tested);
+  });
+}
+
+// Errors that show only under load would otherwise be forgotten once the GPU is idle.
+void judge_loads(const NodeView& view, const TestRun& run, const Thresholds& thresholds, Findings& findings,
+                 std::vector<StandingFailure>& failures) {
+  for (const TestResult& result : run.results) {
+    const std::size_t first_new = findings.size();
+    judge_test_load(view, result, thresholds, findings);
+    for (Finding& finding : std::span(findings).subspan(first_new)) {
+      if (finding.id != "nvlink-errors" || finding.severity != Severity::critical) continue;
+      finding.subject = name_of(result.kind);
+      finding.test_level = traits_of(result.kind).level;
+      finding.clears_when = "the GPU passes that test";
+      failures.push_back({.kind = result.kind, .device = result.device, .finding = finding});
+    }
+  }
 }
 
 // The Xid that a failing test provokes blames "the application", which here is the test.
@@ -50,8 +82,13 @@ void take_over_xids(Finding& failure, Findings& logged) {
   std::erase_if(logged, is_echo);
 }
 
-void judge_commands(const TestRun& run, Findings& findings) {
-  for (const CommandResult& command : run.commands) {
+Findings judge_commands(const NodeView& view, TestRun& run) {
+  Findings findings;
+  judge_dcgm(view, findings);
+  judge_nccl(view, findings);
+  const bool reports_are_clean = findings.empty();
+  for (CommandResult& command : run.commands) {
+    if (command.end == CommandResult::End::reported && reports_are_clean) command.end = command.by_status;
     const bool has_failed = command.end == CommandResult::End::failed;
     if (!has_failed && command.end != CommandResult::End::warned) continue;
     Finding& finding =
@@ -61,6 +98,7 @@ void judge_commands(const TestRun& run, Findings& findings) {
                                          {{command.name, command.detail.value_or("")}}));
     finding.subject = command.name;
   }
+  return findings;
 }
 
 // One entry for each test and reason.
@@ -92,18 +130,29 @@ bool has_been_through(const TestRun& run, const Gpu& gpu) {
 
 }  // namespace
 
-TestVerdict judge_tests(Snapshot node, TestRun& run, const Policy& policy, const Thresholds& thresholds,
-                        bool whole_node) {
-  node.readings_follow_log = false;  // a fault that was logged a moment ago has not been cured since
-  NodeView view(std::move(node), policy);
-  Findings findings = judge_state(view, run, whole_node);
+TestVerdict judge_tests(Snapshot before, Snapshot after, TestRun& run, const Policy& policy,
+                        const Thresholds& thresholds) {
+  after.readings_follow_log = false;  // a fault that was logged a moment ago has not been cured since
+  NodeView view(std::move(after), policy);
+  view.node.tests.failures = before.tests.failures;
+  Findings findings = earlier_faults(std::move(before), view);
+  append(findings, judge_state(view));
   TestVerdict verdict{.failures = find_test_failures(view, run.results)};
   for (StandingFailure& failure : verdict.failures) {
     if (failure.finding.severity == Severity::critical) take_over_xids(failure.finding, findings);
     findings.push_back(failure.finding);
   }
-  for (const TestResult& result : run.results) judge_test_load(view, result, thresholds, findings);
-  judge_commands(run, findings);
+  judge_loads(view, run, thresholds, findings, verdict.failures);
+  for (Finding& finding : judge_commands(view, run)) {
+    if (finding.severity == Severity::critical) {
+      finding.test_level = run.level;
+      verdict.failures.push_back({.device = {finding.uuid.value_or("")}, .finding = finding, .is_of_a_command = true});
+    }
+    findings.push_back(std::move(finding));
+  }
+  drop_outdated_failures(view.node.tests, run, verdict.failures);
+  judge_test_record(view, findings);
+  drop_those_of_other_gpus(view, run, findings);
 
   NodeReport& report = verdict.report = conclude(std::move(view), std::move(findings));
   std::vector<Unchecked> not_run = list_not_run(run);
@@ -116,6 +165,12 @@ TestVerdict judge_tests(Snapshot node, TestRun& run, const Policy& policy, const
   }
   std::erase_if(report.unchecked, [](const Unchecked& gap) { return gap.what == "infiniband"; });
   append(report.unchecked, std::move(not_run));
+  for (const TestResult& result : run.results) {
+    if (result.load && result.load->samples > 0 && !result.load->hottest_c)
+      add_once(report.unchecked,
+               Unchecked{"temperature", result.device.label() + " gives none, so heat could not stop its load"});
+  }
+  run.verdict = report.verdict;
   return verdict;
 }
 

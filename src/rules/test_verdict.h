@@ -14,9 +14,9 @@ struct TestVerdict {
   std::vector<StandingFailure> failures;
 };
 
-// `node` has the readings after the run, and only what was logged during it. With `whole_node`, faults of GPUs that
-// were not tested count too. Marks the results that were too slow.
-TestVerdict judge_tests(Snapshot node, TestRun& run, const Policy& policy, const Thresholds& thresholds,
-                        bool whole_node);
+// `before` has the log of this boot and the record of tests; `after` has the readings after the run, and only what was
+// logged during it. Gives `run` its verdict, and marks the results that were too slow.
+TestVerdict judge_tests(Snapshot before, Snapshot after, TestRun& run, const Policy& policy,
+                        const Thresholds& thresholds);
 
 }  // namespace gpuward

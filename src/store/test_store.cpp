@@ -130,8 +130,9 @@ std::array<std::int64_t, 3> TestStore::stamp() const {
 
 Result<void> TestStore::update(const std::function<void(TestRecord&)>& change, const TestRun* run,
                                bool new_baseline) const {
-  std::error_code ignored;
-  std::filesystem::create_directories(folder_, ignored);
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error) return fail("{}: {}; --state-dir names another folder", folder_, error.message());
   const Fd turn = queue_for(path_, LOCK_EX);
   if (!turn) return fail("{}: {}", path_, errno_text());
   Database database(path_, Database::Access::write);

@@ -47,6 +47,7 @@ Json run_json(const TestRun& run) {
   return {{"level", run.level},
           {"started_at", format_utc(run.started_at, "%FT%TZ")},
           {"seconds", rounded(run.seconds)},
+          {"verdict", name_of(run.verdict)},
           {"results", results},
           {"commands", commands}};
 }

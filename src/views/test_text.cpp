@@ -81,7 +81,7 @@ std::string render_test_text(const TestRun& run, const NodeReport& node, const S
 
 std::string render_past_tests_text(const std::vector<TestRun>& runs, const Style& style) {
   if (runs.empty()) return "No tests.\n";
-  Table rows{{"Started (UTC)", "Level", "Lasted", "Results", "Did not pass"}};
+  Table rows{{"Started (UTC)", "Level", "Lasted", "Verdict", "Results", "Did not pass"}};
   for (const TestRun& run : runs) {
     std::vector<const TestResult*> results;
     std::vector<std::string> failed;
@@ -90,8 +90,12 @@ std::string render_past_tests_text(const std::vector<TestRun>& runs, const Style
       if (result.end > TestEnd::not_run && failed.size() < 4)
         add_once(failed, fmt::format("{} on {}", name_of(result.kind), result.device.label()));
     }
+    for (const CommandResult& command : run.commands) {
+      if (command.end == CommandResult::End::failed) failed.push_back(command.name);
+    }
     rows.push_back({format_utc(run.started_at, "%F %T"), std::to_string(run.level),
-                    format_duration(Seconds(run.seconds)), tally(results), join(failed, ", ")});
+                    format_duration(Seconds(run.seconds)), std::string(name_of(run.verdict)), tally(results),
+                    join(failed, ", ")});
   }
   return plain_table(rows, style);
 }

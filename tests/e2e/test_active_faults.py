@@ -126,7 +126,7 @@ def test_a_gpu_whose_links_are_all_slow_is_one_finding(node):
     assert blamed(bench.test(2, "--only", "peer-copy")) == [("test-link-slow", "critical", 1)]
 
 
-def test_a_slow_host_link_warns_and_a_narrow_slot_does_not(bench):
+def test_a_slow_host_link_warns_and_a_slot_that_explains_it_does_not(bench):
     half = {"link_speed": {"to_host": 0.5, "from_host": 0.5}}
     bench.faults({1: half, 2: {**half, "pcie_width": 8}})
     assert blamed(bench.test(2, "--only", "host-to-device")) == [("test-link-slow", "warning", 1)]
@@ -142,7 +142,7 @@ def test_a_slow_gpu_stands_out_from_its_siblings(bench, key, test, speed, severi
 
 
 def test_a_gpu_of_another_model_or_power_limit_is_no_sibling(bench):
-    bench.faults({1: {"speed": 0.6, "name": "NVIDIA H100 PCIe"}, 2: {"speed": 0.6, "power_limit_w": 300}})
+    bench.faults({1: {"speed": 0.6, "name": "NVIDIA H100 PCIe"}, 2: {"speed": 0.7, "power_limit_w": 300}})
     assert bench.test(3, "--only", "fp32")["verdict"] == "healthy"
 
 
@@ -180,3 +180,28 @@ def test_a_failed_launch_is_the_gpus_fault(bench):
     report = bench.test(1)
     assert blamed(report) == [("test-gpu-error", "critical", 1)]
     assert "CUDA_ERROR_ILLEGAL_ADDRESS (700)" in report.only["evidence"][0]["text"]
+
+
+@pytest.mark.parametrize(
+    "test, unlike, finding",
+    [
+        ("host-to-device", {"pcie_width": 4, "link_speed": {"from_host": 0.25}}, "test-link-slow"),
+        ("fp32", {"speed": 0.2, "clock_reasons": 2, "sm_clock": 345}, "test-slow"),
+        ("fp32", {"speed": 0.3, "power_limit_w": 200}, "test-slow"),
+    ],
+)
+def test_a_new_gpu_that_is_set_up_worse_than_the_others_warns_until_it_is_accepted(bench, test, unlike, finding):
+    bench.faults({2: unlike})
+    assert blamed(bench.test(2, "--only", test)) == [(finding, "warning", 2)]
+    assert bench.test(2, "--only", test, "--new-baseline").ids == bench.test(2, "--only", test).ids == []
+
+
+def test_a_gpu_that_does_not_use_its_nvlinks_warns(bench):
+    bench.faults({2: {"peer_access": 0, "link_speed": {"to_0": 0.05, "to_1": 0.05, "to_3": 0.05}}})
+    assert blamed(bench.test(2, "--only", "peer-copy")) == [("test-link-slow", "warning", 2)]
+
+
+@pytest.mark.parametrize("name, verdict", [("NVIDIA H800", "healthy"), ("NVIDIA H20-3e", "healthy"), ("NVIDIA H200", "warn")])
+def test_a_model_with_cut_down_arithmetic_is_not_held_to_the_full_one(bench, name, verdict):
+    bench.faults({}, name=name, speed=0.03)
+    assert bench.test(3, "--only", "fp64")["verdict"] == verdict

@@ -106,11 +106,12 @@ def test_without_the_libraries_nothing_has_passed(bench, tmp_path):
     assert (report["verdict"], report.results()) == ("unknown", [])
 
 
-def test_ctrl_c_frees_everything_and_reports_what_was_left(bench):
+@pytest.mark.parametrize("key", [signal.SIGINT, signal.SIGTSTP])
+def test_ctrl_c_frees_everything_and_reports_what_was_left(bench, key):
     bench.start("--level", "2", "--duration", "10m")
     assert re.fullmatch(r"context, (9:\d\d|10:00) left\n", bench.first_progress)
     assert bench.process.stderr.readline().startswith(b"memory, ")
-    bench.process.send_signal(signal.SIGINT)
+    bench.process.send_signal(key)
     report = bench.finish()
     assert report["verdict"] == "unknown"
     assert {result["test"] for result in report.results(result="passed")} == {"context"}
@@ -124,9 +125,8 @@ def test_a_killed_test_leaves_no_process(bench):
     eventually(lambda: bench.leftover_processes() == [])
 
 
-@pytest.mark.parametrize("hot, setting", [({"temperature": 89}, ""), ({"memory_temperature": 99}, ""), ({"temperature": 75}, "stop_temperature = 75")])
-def test_a_critical_temperature_stops_all_load(bench, hot, setting):
-    bench.configure(setting)
+@pytest.mark.parametrize("hot", [{"temperature": 89}, {"memory_temperature": 99}])
+def test_a_critical_temperature_stops_all_load(bench, hot):
     bench.start("--only", "fp32,fp64", "--duration", "10m")
     bench.faults({1: hot})
     report = bench.finish()
@@ -135,6 +135,31 @@ def test_a_critical_temperature_stops_all_load(bench, hot, setting):
     assert "since GPU 1 overheated" in report.why_unchecked("fp64")
     bench.faults({})
     assert bench.check().ids == ["test-overheated"]
+
+
+def test_the_sites_own_temperature_limit_stops_the_load_and_blames_no_gpu(bench):
+    bench.configure("stop_temperature = 75")
+    bench.start("--only", "fp32", "--duration", "10m")
+    bench.faults({1: {"temperature": 75}})
+    report = bench.finish()
+    assert (report["verdict"], report["findings"]) == ("unknown", [])
+    assert "GPU 1 reached stop_temperature" in report.why_unchecked("fp32")
+
+
+def test_a_gpu_with_no_thermometer_is_tested_and_that_is_said(bench):
+    bench.faults({1: {"temperature": "unsupported"}})
+    report = json.loads(bench.run("test", "--json", "--only", "memory", "--duration", "2s", "--gpus", "1").out)
+    assert (report["verdict"], [gap["what"] for gap in report["unchecked"]]) == ("healthy", ["temperature"])
+
+
+def test_overheating_among_pairs_is_cleared_by_a_run_as_long(bench):
+    bench.start("--only", "peer-copy", "--duration", "10m")
+    with pytest.raises(Exception, match="timed out"):
+        bench.process.wait(1)
+    bench.faults({3: {"temperature": 89}})
+    assert bench.finish().ids == ["test-overheated"]
+    bench.faults({})
+    assert bench.run("test", "--only", "peer-copy", "--duration", "5s").returncode == 0
 
 
 def test_load_is_not_kept_up_on_a_gpu_that_cannot_be_watched(bench):
@@ -161,6 +186,7 @@ def test_what_a_test_provokes_is_in_its_result(bench, change, outcome):
     assert report.outcome == outcome
     assert report.only["gpu"] == UUID[2]
     assert any(evidence["source"] == "memory" for evidence in report.only["evidence"])
+    assert (bench.check()["verdict"] == "drain") == (outcome[0] == "drain")
 
 
 def test_the_power_limit_and_old_errors_are_not_held_against_a_test(bench):
@@ -211,8 +237,8 @@ def test_a_failure_stands_until_that_gpu_passes_that_test(bench, agent, tmp_path
 
     assert bench.run("bundle", "-o", tmp_path / "bundle.tar.gz").returncode == 0
     assert check(tmp_path / "bundle.tar.gz").ids == ["test-memory"]
-    for unrelated in (["--only", "context,fp32"], ["--only", "memory", "--gpus", "0"]):
-        assert bench.test(1, *unrelated)["verdict"] == "healthy"
+    assert bench.test(1, "--only", "context,fp32").ids == ["test-memory"]
+    assert bench.test(1, "--only", "memory", "--gpus", "0")["verdict"] == "healthy"
     assert json.loads(bench.run("check", "--json", "--no-agent").out)["verdict"] == "drain"
 
     assert bench.run("test", "--only", "memory", "--duration", "3s", "--gpus", "1").returncode == 0
@@ -226,8 +252,22 @@ def test_a_short_pass_does_not_clear_a_failure_that_took_long_to_show(bench):
     bench.faults({1: STUCK})
     assert bench.finish().ids == ["test-memory"]
     bench.faults({})
-    assert bench.test(2, "--only", "memory", "--gpus", "1")["verdict"] == "healthy"
+    assert indices(bench.test(2, "--only", "memory", "--gpus", "1")) == [1]
     assert bench.check().ids == ["test-memory"]
+
+
+def test_a_fault_logged_earlier_in_this_boot_fails_its_gpu(bench):
+    bench.node.log(xid(119, "Timeout waiting for RPC from GSP", gpu=1))
+    assert bench.test(1).outcome == ("drain", "firmware-fault", "reset-gpu")
+    assert bench.test(1, "--gpus", "0")["verdict"] == "healthy"
+
+
+def test_bad_links_are_cleared_only_by_a_run_that_uses_them(bench):
+    bench.faults({2: {"corrupts": {"to_3": 1, "to_0": 1}}})
+    assert bench.test(2, "--only", "peer-copy").ids == ["test-link-corrupt"]
+    bench.faults({})
+    assert bench.run("test", "--only", "peer-copy", "--gpus", "1,2,3", "--duration", "2s").returncode == 2
+    assert bench.run("test", "--only", "peer-copy", "--gpus", "0,2,3", "--duration", "2s").returncode == 0
 
 
 def test_a_failure_goes_with_its_gpu_or_on_a_persons_word(bench):
@@ -288,9 +328,26 @@ def test_a_site_command_answers_as_a_monitoring_plugin(bench, script, verdict, r
     ],
     ids=["nccl-passes", "nccl-wrong", "nccl-cut-short", "dcgmi-persistence"],
 )
-def test_dcgmi_and_nccl_tests_are_judged_by_their_output_and_not_their_status(bench, output, verdict, ids):
-    bench.node.program("tool", f"/bin/cat {write(bench.node.folder / 'output', output)}; exit 2")
+def test_dcgmi_and_nccl_tests_are_judged_by_their_output(bench, output, verdict, ids):
+    bench.node.program("tool", f"/bin/cat {write(bench.node.folder / 'output', output)}; exit {0 if ids == [] else 226}")
     bench.configure('[[test.command]]\nlevel = 1\nrun = ["tool"]')
     report = bench.test(1)
     assert report["verdict"] == verdict
     assert ids is None or report.ids == ids
+
+
+@pytest.mark.parametrize("ending, verdict", [("exit 2", "drain"), ("exit 9", "unknown"), ("kill -SEGV $$", "unknown"), ("exec /bin/sleep 60", "unknown")])
+def test_a_clean_report_does_not_hide_how_its_command_ended(bench, ending, verdict):
+    bench.node.program("tool", f"/bin/cat {write(bench.node.folder / 'output', nccl(hosts=('gpu07',)))}; {ending}")
+    bench.configure('[[test.command]]\nlevel = 1\nrun = ["tool"]\ntimeout = "2s"')
+    assert bench.test(1)["verdict"] == verdict
+
+
+def test_a_failed_command_stands_until_its_level_passes(bench):
+    bench.node.program("site", "exit 2")
+    bench.configure('[[test.command]]\nlevel = 2\nrun = ["site"]')
+    assert bench.test(2).ids == bench.check().ids == ["test-command"]
+    assert re.search(r" drain .* site\n", bench.run("history", "--tests").out)
+    bench.node.program("site", "exit 0")
+    assert bench.test(1).ids == bench.test(2, "--only", "memory").ids == ["test-command"]
+    assert bench.test(2).ids == bench.check().ids == []

@@ -80,7 +80,7 @@ void test_peer_copies(std::span<Bench> benches, Deadline deadline, const ResultS
       Bench& to = benches[j];
       const double started = steady_seconds();
       TestResult result{.device = from.identity(), .peer = to.identity(), .end = TestEnd::passed};
-      result.setting = from.device().connect_to(to.device()) ? kDirectCopy : "through the host";
+      result.setting = from.device().connect_to(to.device()) ? "direct" : "through the host";
       result.speed = run_batches(deadline_in(time_left(deadline) / pairs_left--), [&](unsigned /*repeats*/) {
         return copy_to_peer(from, buffers[i], to, buffers[j], ++round, result);
       });
