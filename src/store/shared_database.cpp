@@ -36,8 +36,9 @@ Result<void> SharedDatabase::read(const Work& query) const {
 }
 
 Result<void> SharedDatabase::write(const Work& change) const {
-  std::error_code ignored;
-  std::filesystem::create_directories(folder_, ignored);
+  std::error_code error;
+  std::filesystem::create_directories(folder_, error);
+  if (error) return fail("{}: {}; --state-dir names another folder", folder_, error.message());
   const Fd turn = queue_for(path_, LOCK_EX);
   if (!turn) return fail("{}: {}", path_, errno_text());
   Database database(path_, Database::Access::write);
