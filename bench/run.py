@@ -1,5 +1,7 @@
 """Runs the named benchmarks, or all of them. The exit status is 1 if any target is missed."""
 
+import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -8,6 +10,7 @@ from pathlib import Path
 import agent
 import check
 import gpu
+import slurm
 from measure import Figure
 
 BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
@@ -17,6 +20,8 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "agent-cost": agent.cost,
     "agent-soak": agent.soak,
     "agent-latency": agent.latency,
+    "slurm-drain": slurm.drain,
+    "slurm-prolog": slurm.prolog,
     "gpu": gpu.kernels,
 }
 
@@ -30,6 +35,10 @@ def main(names: list[str]) -> int:
         print(f"{name}: {BENCHMARKS[name].__doc__}", flush=True)
         if name == "gpu" and not gpu.has_gpu():
             print("  not run: this machine has no GPU")
+            all_met = all_met and not names
+            continue
+        if name.startswith("slurm") and (os.geteuid() != 0 or not shutil.which("slurmctld")):
+            print("  not run: it needs root, and Slurm's daemons, which CI=true scripts/test installs")
             all_met = all_met and not names
             continue
         with tempfile.TemporaryDirectory() as scratch:

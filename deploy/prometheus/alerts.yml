@@ -54,3 +54,25 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }}: the agent cannot store, reload or notify; see its log"
+
+      - alert: GpuDrainCapReached
+        expr: gpuward_life_cycle{obstacle="cap"}
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }}: it has a fault and stays in service, since too many nodes are drained"
+
+      - alert: GpuNodeHeld
+        expr: gpuward_life_cycle{phase="held"}
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}: it waits for a person; run gpuward node list"
+
+      - alert: GpuwardCannotReachScheduler
+        expr: gpuward_scheduler_up == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }}: the scheduler does not answer or refuses; see the agent's log"

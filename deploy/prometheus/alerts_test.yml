@@ -83,3 +83,27 @@ tests:
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
             exp_annotations: {summary: "a: the agent cannot store, reload or notify; see its log"}
+
+  - name: the cap keeps a faulty node in service, and another is held
+    interval: 1m
+    input_series:
+      - {series: 'gpuward_life_cycle{instance="a", phase="in-service", obstacle="cap"}', values: 1x20}
+      - {series: 'gpuward_life_cycle{instance="b", phase="held", obstacle="none"}', values: 1x20}
+      - {series: 'gpuward_scheduler_up{instance="a"}', values: 1x20}
+      - {series: 'gpuward_scheduler_up{instance="b"}', values: 0x20}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: GpuDrainCapReached
+        exp_alerts:
+          - exp_labels: {instance: a, phase: in-service, obstacle: cap, severity: critical}
+            exp_annotations: {summary: "a: it has a fault and stays in service, since too many nodes are drained"}
+      - eval_time: 1m
+        alertname: GpuNodeHeld
+        exp_alerts:
+          - exp_labels: {instance: b, phase: held, obstacle: none, severity: warning}
+            exp_annotations: {summary: "b: it waits for a person; run gpuward node list"}
+      - eval_time: 20m
+        alertname: GpuwardCannotReachScheduler
+        exp_alerts:
+          - exp_labels: {instance: b, severity: warning}
+            exp_annotations: {summary: "b: the scheduler does not answer or refuses; see the agent's log"}

@@ -41,9 +41,10 @@ Json run_json(const TestRun& run) {
   Json results = Json::array();
   for (const TestResult& result : run.results) results.push_back(result_json(result));
   Json commands = Json::array();
-  for (const auto& [name, end, detail, seconds] : run.commands)
+  for (const CommandResult& command : run.commands) {
     commands.push_back(
-        {{"name", name}, {"result", name_of(end)}, {"detail", or_null(detail)}, {"seconds", rounded(seconds)}});
+        {{"name", command.name}, {"result", name_of(command.end)}, {"detail", or_null(command.detail)}, {"seconds", rounded(command.seconds)}});
+  }
   return {{"level", run.level},
           {"started_at", format_utc(run.started_at, "%FT%TZ")},
           {"seconds", rounded(run.seconds)},

@@ -1,6 +1,8 @@
 import pytest
 
 from agents import Agent
+from slurm_fleet import Fleet
+from slurm_rig import cluster
 from support import Node
 
 
@@ -15,3 +17,9 @@ def agent(node):
     agent = Agent(node)
     yield agent
     agent.stop()
+
+
+@pytest.fixture
+def fleet(tmp_path):
+    with cluster(tmp_path) as slurm:
+        yield Fleet(slurm)

@@ -6,7 +6,7 @@ import subprocess
 
 from agents import eventually, parse_metrics
 from rigs import need, prometheus
-from support import GPUWARD, PROJECT, sxid, xid
+from support import GPUWARD, PROJECT, sxid, xid, write
 
 DEPLOY = PROJECT / "deploy"
 
@@ -62,5 +62,6 @@ def test_systemd_accepts_the_unit(tmp_path):
     need("systemd-analyze")
     unit = tmp_path / "gpuward.service"
     unit.write_text((DEPLOY / "systemd/gpuward.service").read_text().replace("/usr/local/bin/gpuward", str(GPUWARD)))
+    write(tmp_path / "gpuward.service.d/full-mode.conf", (DEPLOY / "systemd/full-mode.conf").read_text())
     done = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True)
     assert done.returncode == 0 and "gpuward.service" not in done.stderr, done.stderr
