@@ -59,7 +59,7 @@ void judge_loads(const NodeView& view, const TestRun& run, const Thresholds& thr
     const std::size_t first_new = findings.size();
     judge_test_load(view, result, thresholds, findings);
     for (Finding& finding : std::span(findings).subspan(first_new)) {
-      if (finding.id != "nvlink-errors" || finding.severity != Severity::critical) continue;
+      if (finding.severity != Severity::critical) continue;
       finding.subject = name_of(result.kind);
       finding.test_level = traits_of(result.kind).level;
       finding.clears_when = "the GPU passes that test";

@@ -131,6 +131,13 @@ class Fleet:
             member.start_agent()
         return self.members[0] if count == 1 else self.members[:count]
 
+    def occupy(self, member):
+        """The id of a job that is past its prolog there."""
+        started = member.node.folder / "job-started"
+        job = self.slurm.submit("--gres=gpu:1", "-w", member.name, script=f"touch {started}; sleep 600")
+        eventually(started.exists)
+        return job
+
     def node(self, *arguments):
         """`gpuward node`, as a person runs it."""
         command, *rest = arguments

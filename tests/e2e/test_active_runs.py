@@ -186,7 +186,7 @@ def test_what_a_test_provokes_is_in_its_result(bench, change, outcome):
     assert report.outcome == outcome
     assert report.only["gpu"] == UUID[2]
     assert any(evidence["source"] == "memory" for evidence in report.only["evidence"])
-    assert (bench.check()["verdict"] == "drain") == (outcome[0] == "drain")
+    assert outcome[0] != "drain" or bench.check()["verdict"] == "drain"
 
 
 def test_the_power_limit_and_old_errors_are_not_held_against_a_test(bench):

@@ -59,8 +59,7 @@ def test_a_repaired_node_returns_only_after_its_test(fleet):
 def test_maintenance_rolls_a_node_at_a_time_and_waits_for_jobs(fleet):
     slurm = fleet.slurm
     members = fleet.start(3, mode="report")
-    job = slurm.submit("-w", "node-40")
-    eventually(lambda: slurm.job(job, "%T") == "RUNNING")
+    job = fleet.occupy(members[0])
     script = fleet.script("update", f'echo "$1 $2 $(sinfo -h -t drain -o %N)" >> {slurm.folder}/updated')
     command = slurm.inside(GPUWARD, "node", "maintain", "node-[40-42]", "--root", members[2].node.root, "--json", "--", script, "on-{}", "[a,b]")
     rolling = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=slurm.env)

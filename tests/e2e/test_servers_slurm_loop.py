@@ -14,8 +14,7 @@ STUCK_BIT = {"stuck": {"offset": 1 << 20, "bit": 3, "value": 1}}
 
 def test_a_fault_drains_the_node_the_job_runs_elsewhere_and_the_node_is_reset_tested_and_resumed(fleet):
     slurm, bad = fleet.slurm, fleet.start()
-    running = slurm.submit("--gres=gpu:1", "-w", bad.name)
-    eventually(lambda: slurm.job(running, "%T") == "RUNNING")
+    running = fleet.occupy(bad)
     bad.logs(GSP_HANG)
     assert bad.wait_for_reason("[draining]") == "gpuward: xid:119 GPU1 firmware-fault, action reset-gpu [draining]"
     assert slurm.output("srun", "--gres=gpu:1", "printenv", "SLURMD_NODENAME") != bad.name
@@ -133,8 +132,7 @@ def test_report_mode_changes_nothing_and_drain_mode_only_drains(fleet):
 @pytest.mark.parametrize("first", ["administrator", "gpuward"])
 def test_an_administrators_drain_survives(fleet, first):
     bad = fleet.start()
-    job = fleet.slurm.submit("-w", bad.name)
-    eventually(lambda: fleet.slurm.job(job, "%T") == "RUNNING")
+    job = fleet.occupy(bad)
     if first == "gpuward":
         bad.logs(GSP_HANG)
         bad.wait_for_reason("[draining]")

@@ -27,6 +27,7 @@ void Keeper::on_verdict() {
   const Health health = health_of(handlers_.status(), site_.config);
   std::vector<std::string> view{health.is_known ? "known" : "unknown"};
   for (const Fault& fault : unwaived(state_, health.faults)) view.push_back(fault.key);
+  for (const Fault& fault : state_.waived) view.push_back(fmt::format("waived until {}", fault.logged_at.value_or(0)));
   if (std::exchange(last_view_, view) != view) turn_timer_.start(Seconds(0));
 }
 

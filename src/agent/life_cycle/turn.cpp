@@ -69,7 +69,9 @@ class Turn {
     seen_.admission = {Admission::Answer::wait};
     LifeCycle trial = state_;
     advance(trial, seen_, policy_);
-    if (trial.phase == Phase::in_service || (state_.phase == Phase::held && trial.phase == Phase::held)) return {};
+    const bool stays_held = state_.phase == Phase::held && trial.phase == Phase::held;
+    // A prolog needs to know of a freeze wherever the node stands.
+    if (seen_.can_work && (trial.phase == Phase::in_service || stays_held)) return {};
 
     const auto frozen = scheduler_->is_frozen();
     if (!frozen) return fail(frozen.error());
