@@ -1,9 +1,10 @@
 #include "sources/bundle.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
 
+#include <numeric>
 #include <vector>
 
 #include "base/files.h"
@@ -14,30 +15,44 @@
 namespace gpuward {
 namespace {
 
-using Archive = std::unique_ptr<archive, int (*)(archive*)>;
+constexpr std::size_t kBlock = 512;
 
-bool start_member(const Archive& tar, const char* name, std::int64_t size) {
-  const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(), archive_entry_free);
-  archive_entry_set_pathname(entry.get(), name);
-  archive_entry_set_size(entry.get(), size);
-  archive_entry_set_filetype(entry.get(), AE_IFREG);
-  archive_entry_set_perm(entry.get(), 0600);
-  archive_entry_set_mtime(entry.get(), unix_time_now(), 0);
-  return archive_write_header(tar.get(), entry.get()) == ARCHIVE_OK;
+using Gzip = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
+
+bool write_data(const Gzip& tar, std::string_view bytes) {
+  return ::gzfwrite(bytes.data(), 1, bytes.size(), tar.get()) == bytes.size();
 }
 
-bool write_data(const Archive& tar, std::string_view bytes) {
-  return archive_write_data(tar.get(), bytes.data(), bytes.size()) == std::ssize(bytes);
+// A ustar header. libarchive's writer would bring libxml2 and ICU into every start of the program, prologs included.
+bool start_member(const Gzip& tar, std::string_view name, std::size_t size) {
+  std::string header(kBlock, '\0');
+  const auto put = [&](std::size_t offset, std::string_view field) { header.replace(offset, field.size(), field); };
+  put(0, name);
+  put(100, "0000600");
+  put(108, "0000000");
+  put(116, "0000000");
+  put(124, fmt::format("{:011o}", size));
+  put(136, fmt::format("{:011o}", unix_time_now()));
+  put(148, "        0");  // the checksum counts itself as spaces; then the type, a regular file
+  put(257, "ustar");
+  put(263, "00");
+  put(148, fmt::format("{:06o}{}", std::accumulate(header.begin(), header.end(), 0), '\0'));
+  return write_data(tar, header);
 }
 
-bool write_log(const Archive& tar, std::FILE* log) {
-  if (!start_member(tar, "kernel.log", std::ftell(log))) return false;
+bool end_member(const Gzip& tar, std::size_t size) {
+  return write_data(tar, std::string((kBlock - size % kBlock) % kBlock, '\0'));
+}
+
+bool write_log(const Gzip& tar, std::FILE* log) {
+  const auto size = static_cast<std::size_t>(std::ftell(log));
+  if (!start_member(tar, "kernel.log", size)) return false;
   std::rewind(log);
   std::vector<char> buffer(64 << 10);
   while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), log)) {
     if (!write_data(tar, {buffer.data(), count})) return false;
   }
-  return true;
+  return end_member(tar, size);
 }
 
 }  // namespace
@@ -61,16 +76,11 @@ Result<void> write_bundle(int output, const Snapshot& node, LogSpool& log) {
     return fail("cannot keep the kernel log in a temporary file: {}", errno_text());
   }
   const std::string snapshot = encode_snapshot(node) + '\n';
-  const Archive tar(archive_write_new(), archive_write_free);
-  const bool written = archive_write_set_format_pax_restricted(tar.get()) == ARCHIVE_OK &&
-                       archive_write_add_filter_gzip(tar.get()) == ARCHIVE_OK &&
-                       archive_write_set_bytes_in_last_block(tar.get(), 1) == ARCHIVE_OK &&
-                       archive_write_open_fd(tar.get(), output) == ARCHIVE_OK &&
-                       start_member(tar, "snapshot.json", std::ssize(snapshot)) && write_data(tar, snapshot) &&
-                       (node.boots.empty() || write_log(tar, log.file_.get())) &&
-                       archive_write_close(tar.get()) == ARCHIVE_OK;
-  if (written) return {};
-  errno = archive_errno(tar.get());
+  Gzip tar(::gzdopen(::dup(output), "wb"), ::gzclose);
+  if (tar && start_member(tar, "snapshot.json", snapshot.size()) && write_data(tar, snapshot) &&
+      end_member(tar, snapshot.size()) && (node.boots.empty() || write_log(tar, log.file_.get())) &&
+      write_data(tar, std::string(2 * kBlock, '\0')) && ::gzclose(tar.release()) == Z_OK)
+    return {};
   return fail("{}", errno_text());
 }
 

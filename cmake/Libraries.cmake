@@ -1,0 +1,33 @@
+# Loading shared libraries was most of a prolog's time, so the heavy ones are linked in where they come as archives.
+# A distribution that updates them separately turns GPUWARD_STATIC off.
+if(GPUWARD_STATIC AND NOT GPUWARD_SANITIZE)
+  find_library(LibArchive_LIBRARY NAMES libarchive.a archive)
+  find_library(SQLite3_LIBRARY NAMES libsqlite3.a sqlite3)
+  find_library(STATIC_CRYPTO libcrypto.a)
+  if(STATIC_CRYPTO)
+    set(OPENSSL_USE_STATIC_LIBS ON)
+  endif()
+endif()
+
+find_package(Boost 1.74 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2) # Debian ships no CMake package for it
+
+if(LibArchive_LIBRARY MATCHES "\\.a$")
+  foreach(name bz2 lzma nettle zstd)
+    find_library(${name}_LIBRARY NAMES lib${name}.a ${name} REQUIRED)
+    target_link_libraries(LibArchive::LibArchive INTERFACE ${${name}_LIBRARY})
+  endforeach()
+  target_link_libraries(LibArchive::LibArchive INTERFACE ZLIB::ZLIB)
+endif()
