@@ -6,6 +6,7 @@
 #include "base/host_pattern.h"
 #include "cli/console.h"
 #include "cli/settings.h"
+#include "formats/line_prefix.h"
 #include "rules/judge.h"
 #include "rules/nccl_suspects.h"
 #include "sources/live_node.h"
@@ -28,7 +29,8 @@ struct CheckOptions {
 
 using PolicyFor = std::function<Policy(const Snapshot&)>;
 
-// With --node, parts that name another host are left out, and all the rest is about that one node.
+// With --node, parts that name another host are left out, and all the rest is about that one node. A task
+// may have run anywhere, so it stays.
 std::vector<Snapshot> read_saved_nodes(const CheckOptions& options, const PolicyFor& policy_for,
                                        std::vector<Unchecked>& unreadable) {
   SavedInput input;
@@ -39,7 +41,8 @@ std::vector<Snapshot> read_saved_nodes(const CheckOptions& options, const Policy
 
   const bool had_parts = !input.parts.empty();
   std::erase_if(input.parts, [&](const Snapshot& part) {
-    return part.host && !host_matches(options.node, *part.host) && !host_matches(*part.host, options.node);
+    return part.host && !is_task_name(*part.host) && !host_matches(options.node, *part.host) &&
+           !host_matches(*part.host, options.node);
   });
   if (had_parts && input.parts.empty()) unreadable.push_back({options.node, "the input is all about other hosts"});
   std::vector<Snapshot> nodes = group_into_nodes(std::move(input.parts), true);

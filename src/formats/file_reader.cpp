@@ -8,16 +8,17 @@
 namespace gpuward {
 namespace {
 
-constexpr std::array kOpeners{open_smi_xml,         open_smi_query,       open_smi_table,  open_smi_list,
-                              open_snapshot,        open_dcgmi_diag,      open_dcgmi_tree, open_dcgmi_json,
-                              open_dcgmi_complaint, open_smi_index_table, open_smi_csv};
+constexpr std::array kOpeners{open_smi_xml,  open_smi_query,       open_smi_table, open_smi_list,
+                              open_snapshot, open_smi_index_table, open_smi_csv};
 
 }  // namespace
 
 void FileReader::feed(std::string_view lines) {
   while (!lines.empty()) {
-    if (in_log_ && bytes_ > kCloseReadingBytes && !document_ && !bug_report_ && !nccl_.expects_more(line_number_))
+    if (in_log_ && bytes_ > kCloseReadingBytes && !document_ && !bug_report_ && !tools_.expects_more(line_number_)) {
+      tools_.close_all();
       skim(lines);
+    }
     const std::string_view text = take_line(lines);
     bytes_ += text.size() + 1;
     read({text, ++line_number_});
@@ -37,6 +38,7 @@ void FileReader::skim(std::string_view& lines) {
 void FileReader::read(const Line& line) {
   if (BugReport::is_first_line(line.text)) {
     close_document();
+    tools_.close_all();
     if (bug_report_) bug_report_->finish(line.number - 1);
     log_.finish();
     bug_report_.emplace(contents_, log_);
@@ -53,12 +55,14 @@ void FileReader::read(const Line& line) {
       bug_report_->finish(line.number);
       bug_report_.reset();
     }
-  } else if (read_before_log(line)) {
+  } else if (document_ && document_->take(line)) {
+    tools_.pass(line);
+  } else if (read_tool_line(line) || (!in_log_ && begin_document(line))) {
     recognised_ = true;
     in_log_ = false;
   } else if (log_.read(line)) {
     in_log_ = recognised_ = true;
-  } else if (in_log_ && (read_document_line(line) || nccl_.read(line))) {
+  } else if (in_log_ && begin_document(line)) {
     in_log_ = false;
   } else if (line.text == kCurrentBootHeading) {
     log_.start_section(BootLog::Standing::current);
@@ -69,14 +73,18 @@ void FileReader::read(const Line& line) {
   }
 }
 
-bool FileReader::read_before_log(const Line& line) {
-  // With a timestamp in front, a line of an open run would pass for a log's.
-  if (in_log_) return nccl_.expects_more(line.number) && nccl_.read(line);
-  return nccl_.passes_over(line) || read_document_line(line) || nccl_.read(line);
+// Comes before the log, since with a timestamp in front a report's line would pass for a log's.
+bool FileReader::read_tool_line(const Line& line) {
+  if (!tools_.read(line)) return false;
+  close_document();
+  return true;
 }
 
 bool FileReader::read_document_line(const Line& line) {
-  if (document_ && document_->take(line)) return true;
+  return (document_ && document_->take(line)) || begin_document(line);
+}
+
+bool FileReader::begin_document(const Line& line) {
   if (read_smi_message(line, contents_)) return true;
   close_document();
   for (const auto open : kOpeners) {
@@ -93,7 +101,7 @@ void FileReader::close_document() {
 
 Contents FileReader::finish() {
   close_document();
-  nccl_.finish();
+  tools_.finish();
   if (bug_report_) bug_report_->finish(line_number_);
   log_.finish();
   if (is_current_boot_) {

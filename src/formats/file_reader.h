@@ -8,7 +8,7 @@
 #include "formats/bug_report.h"
 #include "formats/document.h"
 #include "formats/log_reader.h"
-#include "formats/nccl_reader.h"
+#include "formats/tool_reader.h"
 
 namespace gpuward {
 
@@ -39,13 +39,14 @@ class FileReader {
 
   void skim(std::string_view& lines);
   void read(const Line& line);
-  bool read_before_log(const Line& line);
+  bool read_tool_line(const Line& line);
   bool read_document_line(const Line& line);
+  bool begin_document(const Line& line);
   void close_document();
 
   Contents contents_;
   LogReader log_{contents_};
-  NcclReader nccl_{contents_};
+  ToolReader tools_{contents_};
   std::unique_ptr<Document> document_;
   std::optional<BugReport> bug_report_;
   std::size_t line_number_ = 0;

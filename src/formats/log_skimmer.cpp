@@ -14,14 +14,15 @@ namespace {
 constexpr std::size_t kStride = 3;
 constexpr std::size_t kMarkerLength = 6;
 constexpr auto kMarkers = std::to_array<std::string_view>({
-    "NVRM: ", "Xid (P", "Xid (0",  ": AER:", ": DPC:", "PCIe B", "ux ver", "-- Boo",  "-- Reb",   "abricm",
-    "c mana", "] [tid", "AGE\":[", "NVSMI ", "IA-SMI", "smi_lo", "(UUID:", " NVML:",  "ce han",   "No dev",
-    "oROM i", "IA bug", "gpuwar",  "# nThr", "# nccl", "| Diag", "| Heal", "\"DCGM ", "\"body\"",
+    "NVRM: ", "Xid (P",  "Xid (0", ": AER:", ": DPC:", "PCIe B",  "ux ver",   "-- Boo",   "-- Reb", "abricm", "c mana",
+    "] [tid", "AGE\":[", "NVSMI ", "IA-SMI", "smi_lo", "(UUID:",  " NVML:",   "ce han",   "No dev", "oROM i", "IA bug",
+    "gpuwar", "# nThr",  "# nccl", "| Diag", "| Heal", "\"DCGM ", "\"body\"", "\"body\\", "| NVLI", "| Over", "| Fail",
+    "iagnos", "st eng",  "e DCGM", "h watc", "d enti", "dcgmi:",  ": Test",   "------",
 });
 
 static_assert(std::ranges::all_of(kMarkers, [](std::string_view marker) { return marker.size() == kMarkerLength; }));
 
-constexpr unsigned kTableBits = 10;
+constexpr unsigned kTableBits = 11;
 
 constexpr std::uint32_t word_at(std::string_view marker, std::size_t offset) {
   return std::bit_cast<std::uint32_t>(

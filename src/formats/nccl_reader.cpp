@@ -15,10 +15,9 @@ constexpr std::size_t kMostSizes = 64;
 constexpr std::size_t kLongestName = 253;
 constexpr std::int64_t kMostWrong = 1'000'000'000'000'000;
 
-// Takes off what launchers put in front: "[1,0]<stdout>:", srun's "0:", "[pod/x]", a date and time. Then the "#".
+// Takes off tags of kinds that split_prefixes does not know, such as "[job-7]". Then the "#".
 std::string_view without_tags(std::string_view text) {
   constexpr int kMostTags = 4;
-  text = after(text, "<stdout>:").value_or(text);
   for (int tags = 0; tags < kMostTags; ++tags) {
     std::string_view rest = text;
     const std::string_view word = take_word(rest);
@@ -50,23 +49,25 @@ void add_size(std::vector<NcclSize>& sizes, const NcclRow& row) {
 
 }  // namespace
 
-bool NcclReader::read(const Line& line) {
-  const std::string_view text = without_tags(line.text);
+// "gpu08: Test NCCL failure common.cu:1279 'remote process exited or there was a network error / '"
+std::optional<std::string_view> failing_nccl_host(std::string_view text) {
+  const std::size_t at = text.find(": Test ");
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view what = text.substr(at + 2);
+  if (!what.starts_with("Test CUDA failure") && !what.starts_with("Test NCCL failure") &&
+      !what.starts_with("Test timeout ("))
+    return std::nullopt;
+  const std::string_view before = text.substr(0, at);
+  return before.substr(before.find_last_of(" :\t") + 1);
+}
+
+bool NcclReader::read(const Line& line, std::string_view text) {
+  text = without_tags(text);
   if (read_row(text, line) || read_preamble(text, line) || read_rank(text, line) || read_summary(text, line) ||
       read_failure(line)) {
     return true;
   }
   if (!run_ || !contains(line.text, " NCCL INFO ")) return false;
-  run_->last_line = line.number;
-  return true;
-}
-
-bool NcclReader::passes_over(const Line& line) {
-  const std::size_t at = run_ ? line.text.find("] NCCL INFO ") : std::string_view::npos;
-  if (at == std::string_view::npos) return false;
-  // Only "host:pid:tid [device" may stand before it, and no piece of a row.
-  const std::string_view before = line.text.substr(0, at);
-  if (before.find(' ') != before.rfind(' ')) return false;
   run_->last_line = line.number;
   return true;
 }
@@ -158,17 +159,13 @@ bool NcclReader::read_summary(std::string_view text, const Line& line) {
   return true;
 }
 
-// "gpu08: Test NCCL failure common.cu:1279 'remote process exited or there was a network error / '"
 bool NcclReader::read_failure(const Line& line) {
-  const std::size_t at = line.text.find(": Test ");
-  if (at == std::string_view::npos) return false;
-  const std::string_view what = line.text.substr(at + 2);
-  const bool in_cuda = what.starts_with("Test CUDA failure");
-  if (!in_cuda && !what.starts_with("Test NCCL failure") && !what.starts_with("Test timeout (")) return false;
+  const auto failing = failing_nccl_host(line.text);
+  if (!failing) return false;
+  const std::string_view host = *failing;
+  const bool in_cuda = contains(line.text, ": Test CUDA failure");
 
   Run& run = run_at(Stage::body, line);
-  std::string_view host = line.text.substr(0, at);
-  host.remove_prefix(host.find_last_of(" :\t") + 1);
   if (!run.values.ranks) add_host(run, host, line);
   // Every rank reports a failure in NCCL, and the first is often a victim. One in CUDA is its own host's.
   const bool names_cause = in_cuda && run.values.suspects.empty() && run.hosts.contains(host);

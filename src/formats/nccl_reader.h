@@ -9,22 +9,20 @@
 
 namespace gpuward {
 
-// Reads the runs of nccl-tests in a file. It is no Document, because anything may come between a run's lines.
+// The host, if this is the line in which a rank says why it stops.
+std::optional<std::string_view> failing_nccl_host(std::string_view text);
+
+// Reads one sender's runs of nccl-tests. It is no Document, because anything may come between a run's lines.
 class NcclReader {
  public:
   explicit NcclReader(Contents& contents) : contents_(contents) {}
 
-  // False for a line that is not nccl-tests' or NCCL's.
-  bool read(const Line& line);
+  // `text` is the line less its prefixes. False if it is not nccl-tests' or NCCL's.
+  bool read(const Line& line, std::string_view text);
 
-  // A quick way past a line that is only NCCL's log, of which a run can have millions.
-  bool passes_over(const Line& line);
-
-  // Whether a run is open, and spoke recently enough that lines must not be skimmed.
-  [[nodiscard]] bool expects_more(std::size_t line) const {
-    constexpr std::size_t kLongestSilence = 10'000;
-    return run_ && line < run_->last_line + kLongestSilence;
-  }
+  [[nodiscard]] bool is_open() const { return run_.has_value(); }
+  [[nodiscard]] bool names(std::string_view host) const { return run_ && run_->hosts.contains(host); }
+  [[nodiscard]] bool awaits_ranks() const { return run_ && !run_->values.ranks; }
 
   // Adds the open run to the contents, as a part for each of its hosts.
   void finish();

@@ -8,6 +8,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "rules/dcgm_messages.h"
+#include "rules/dcgm_scope.h"
 #include "rules/rules.h"
 #include "rules/tool_gaps.h"
 
@@ -49,6 +50,7 @@ Finding describe(const DcgmResult& result, const DcgmReport& report, Assessment 
   Finding finding = gpu ? view.about_gpu(*gpu, assessment.handling, what, "")
                         : about_node(assessment.handling, fmt::format("{} {}", name, what), {});
   finding.code = assessment.code;
+  finding.also_affects = others_covered_by(result, finding.severity, report, view.node);
   if (result.gpu && !gpu) {
     finding.subject = name;
   } else if (finding.id.starts_with("dcgm-")) {

@@ -48,6 +48,23 @@ def test_the_gpus_after_a_result(cell, gpus):
     assert (report["verdict"], [gpu["index"] for gpu in report["gpus"] if gpu["verdict"] == "drain"]) == ("drain", gpus)
 
 
+@pytest.mark.parametrize(
+    "rows, drained",
+    [
+        ([("GPU Memory", "Fail - All")], [0, 1, 2]),
+        ([("GPU Memory", "Fail - All"), ("Warning", "GPU 1 A memory mismatch was detected")], [0, 1, 2]),
+        ([("GPU Memory", "Fail - All"), ("Warning", "GPU 0 Detected XID 31"), ("Warning", "GPU 1 Detected XID 79")], [1, 2]),
+        ([("PCIe", "Pass - GPU: 0"), ("", "Skip - GPU: 2"), ("GPU Memory", "Fail - All")], [0, 2]),
+        ([("Page Retirement/Row Remap", "Fail"), ("Error", "GPU 1 had uncorrectable memory errors and row remapping failed.")], [1]),
+        ([("memory", "Fail"), ("", "GPU1: Fail")], [1]),
+    ],
+)
+def test_a_result_for_all_gpus_covers_those_tested(rows, drained):
+    listing = "".join(f"GPU {i}: NVIDIA H100 (UUID: GPU-57a2d100-0000-4000-8000-00000000000{i})\n" for i in range(3))
+    report = check_text(listing + diag_table(*rows))
+    assert [gpu["index"] for gpu in report["gpus"] if gpu["verdict"] == "drain"] == drained
+
+
 def test_a_message_may_wrap_anywhere():
     for padding in range(45):
         report = check_text(diag_3_table("PCIe", "." * padding + " Detected XID 119 for GPU 1"))
