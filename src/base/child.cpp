@@ -91,12 +91,15 @@ Result<Child> Child::fork(const std::function<void(const LineSink&)>& work) {
   });
 }
 
-Result<Child> Child::spawn(const std::vector<std::string>& arguments, std::string_view input) {
+Result<Child> Child::spawn(const std::vector<std::string>& arguments, std::string_view input,
+                           const SpawnOptions& options) {
   std::vector<std::string> owned = arguments;
   std::vector<char*> argv(owned.size() + 1);
   std::ranges::transform(owned, argv.begin(), [](std::string& argument) { return argument.data(); });
   return start([&](int output) {
     ::dup2(output, STDOUT_FILENO);
+    if (options.with_errors) ::dup2(output, STDERR_FILENO);
+    for (const auto& [name, value] : options.environment) ::setenv(name.c_str(), value.c_str(), 1);
     // A file in memory, unlike a pipe, holds all of the input whether or not the program reads it.
     if (const int file = input.empty() ? -1 : ::memfd_create("input", MFD_CLOEXEC);
         file >= 0 && write_all(file, input)) {

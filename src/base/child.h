@@ -22,6 +22,11 @@ struct ChildEnd {
   [[nodiscard]] std::string describe() const;
 };
 
+struct SpawnOptions {
+  std::vector<std::pair<std::string, std::string>> environment;  // on top of this process's own
+  bool with_errors = false;                                      // read its standard error too
+};
+
 using LineSink = std::function<void(std::string_view line)>;
 
 // A process that reports in lines and can be abandoned. It holds none of the parent's descriptors, so one that is stuck
@@ -32,7 +37,8 @@ class Child {
   static Result<Child> fork(const std::function<void(const LineSink&)>& work);
 
   // Runs a program from PATH, without a shell, and reads its standard output. Status 127 means that it was not found.
-  static Result<Child> spawn(const std::vector<std::string>& arguments, std::string_view input = {});
+  static Result<Child> spawn(const std::vector<std::string>& arguments, std::string_view input = {},
+                             const SpawnOptions& options = {});
 
   Child(Child&& other) noexcept
       : pid_(std::exchange(other.pid_, -1)), output_(std::move(other.output_)), partial_(std::move(other.partial_)) {}
