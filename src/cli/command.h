@@ -47,6 +47,7 @@ Command top_command();
 Command history_command();
 Command node_command();
 Command slurm_command();
+Command why_command();
 
 int run_command_line(int argc, const char* const* argv);
 
