@@ -13,6 +13,7 @@ namespace {
 using Keys = std::span<const std::string_view>;
 using Kind = SlurmRecord::Kind;
 constexpr auto kNowhere = std::string_view::npos;
+constexpr std::size_t kMostFields = 512;
 
 // Free text comes at the end of a record. From the first such key on, only these count as keys.
 struct Tail {
@@ -102,6 +103,7 @@ class Splitter {
 
  private:
   [[nodiscard]] bool is_key(std::string_view key, bool first_of_line) const {
+    if (record_.fields.size() >= kMostFields) return false;
     if (!in_tail_) return true;
     return (first_of_line || one_line_ || !in_text_) && (holds(tail_.free_text, key) || holds(tail_.after_it, key));
   }

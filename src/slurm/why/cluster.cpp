@@ -62,6 +62,10 @@ void Cluster::add(Job job) {
   if (is_new) return jobs.push_back(std::move(job));
   Job& kept = jobs[entry->second];
   keep_better(kept, job);
+  if (!job.origin.is_row && kept.state == job.state && kept.reason != job.reason) {
+    kept.origin.doubt = fmt::format("{} gives the reason {}, but {} gives {}; the first was taken", kept.origin.place,
+                                    kept.reason, job.origin.place, job.reason);
+  }
   if (!kept.origin.is_row || kept.state != job.state) return;
   for (const auto text : {&Job::reason, &Job::planned_nodes, &Job::dependency, &Job::account, &Job::qos,
                           &Job::gres_per_node, &Job::partitions, &Job::licences})
@@ -73,11 +77,12 @@ void Cluster::add(Node node) {
   const auto [entry, is_new] = node_index.emplace(node.name, nodes.size());
   if (is_new) return nodes.push_back(std::move(node));
   Node& kept = nodes[entry->second];
-  // Of two records that are equally recent, the one made with -d says more.
-  if (!node.origin.is_row && node.origin.latest == kept.origin.latest && node.gres_used && !kept.gres_used)
+  // Going idle moves LastBusyTime, so with no such sign the busy record is the later. One made with -d says more.
+  const auto worth = [](const Node& each) { return std::pair(each.state != "IDLE", each.gres_used.has_value()); };
+  if (!node.origin.is_row && node.origin.latest == kept.origin.latest && worth(node) > worth(kept))
     std::swap(kept, node);
   keep_better(kept, node);
-  if (kept.origin.is_row || kept.state == node.state || node.origin.is_row) fill(kept.gres_used, node.gres_used);
+  if (kept.state == node.state || node.origin.is_row) fill(kept.gres_used, node.gres_used);
   if (!kept.origin.is_row) return;
 
   constexpr std::size_t kLongestList = 4096;

@@ -15,8 +15,6 @@ namespace {
 using enum WaitCause;
 using Obstacles = std::vector<Obstacle>;
 
-constexpr std::size_t kMostPartitions = 16;
-
 bool is_about_nodes(WaitCause cause) {
   return cause == nodes_unavailable || cause == nodes_reserved || cause == request_unsatisfiable;
 }
@@ -82,7 +80,8 @@ Obstacle choose_main(const Inquiry& inquiry, Obstacle stated, bool is_vague, Obs
   if (chosen == found.end()) return stated;
   Obstacle main = std::move(*chosen);
   found.erase(chosen);
-  if (main.cause == stated.cause || (is_about_nodes(main.cause) && is_about_nodes(stated.cause))) main.certain = true;
+  const bool is_confirmed = !is_vague || main.cause == resources || contains(inquiry.job.reason, "UnavailableNodes:");
+  if (main.cause == stated.cause && is_confirmed) main.certain = true;
   return main;
 }
 

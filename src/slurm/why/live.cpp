@@ -117,8 +117,14 @@ class Asker {
       if (!partition->nodes->empty()) lists.push_back(*partition->nodes);
     }
     const std::string list = join(lists, ",");
-    if (!list.empty())
-      show("nodes", list.size() > kLongestNodeList || list.starts_with('-') ? Words{"node"} : Words{"node", list});
+    if (list.empty()) return;
+    if (list.size() > kLongestNodeList || list.starts_with('-')) return show("nodes", {"node"});
+    // One node that Slurm hides, such as a FUTURE one, fails the whole list.
+    const std::size_t gaps = cluster_.gaps.size();
+    show("nodes", {"node", list});
+    if (cluster_.gaps.size() == gaps || has_gone_) return;
+    cluster_.gaps.pop_back();
+    show("nodes", {"node"});
   }
 
   // Without a filter, assoc_mgr lists every user of the cluster.

@@ -52,10 +52,11 @@ std::unordered_map<std::string, const NamedReservation*> reserved_nodes(const In
           {"reservations", fmt::format("those from {} on; they name too many nodes", entry.first)});
       break;
     }
-    for (std::string& name : expand_host_list(entry.second.nodes).value_or(Names{})) {
+    auto held = expand_host_list(entry.second.nodes);
+    names += held ? held->size() : kMostHosts;
+    for (std::string& name : std::move(held).value_or(Names{})) {
       const NamedReservation*& first = reserved[std::move(name)];
       if (first == nullptr || entry.second.start < first->second.start) first = &entry;
-      ++names;
     }
   }
   return reserved;

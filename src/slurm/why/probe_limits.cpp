@@ -58,7 +58,8 @@ std::string quantity(const Trial& trial, std::int64_t count) {
   const Measure measure = trial.kind->measure;
   if (measure == Measure::minutes) return minutes_text(count);
   if (resource.empty()) return counted(count, "job");
-  if (measure == Measure::resource_minutes) return fmt::format("{} {} minutes", count, resource);
+  if (measure == Measure::resource_minutes)
+    return fmt::format("{} {} minutes", count, resource == "gres/gpu" ? "GPU" : resource == "cpu" ? "CPU" : resource);
   const std::string_view each = measure == Measure::resource_per_node ? " a node" : "";
   if (resource == "mem") return mib_text(count).append(each);
   if (resource == "cpu" || resource == "node") return counted(count, resource == "cpu" ? "CPU" : "node").append(each);
@@ -92,11 +93,11 @@ Obstacle obstacle_of(const Inquiry& inquiry, const Trial& trial) {
   const bool counts_others = rule == Rule::shared || rule == Rule::budget;
   std::string summary =
       fmt::format("{} of {} is {}", trial.kind->name, trial.level->owner, quantity(trial, limit.value));
-  if (counts_others && limit.used)
+  if (counts_others && limit.used > 0)
     summary += fmt::format(", with {} {}", quantity(trial, *limit.used),
-                           rule == Rule::budget     ? "spent"
-                           : limit.resource.empty() ? "counted already"
-                                                    : "in use");
+                           rule == Rule::budget                   ? "spent"
+                           : trial.kind->measure == Measure::jobs ? "running"
+                                                                  : "in use");
   const bool counts_jobs = trial.kind->measure == Measure::jobs || trial.kind->measure == Measure::submitted_jobs;
   if (trial.asked && !counts_jobs && (trial.asked > 0 || rule == Rule::least))
     summary += fmt::format(", and the job asks for {}", quantity(trial, *trial.asked));

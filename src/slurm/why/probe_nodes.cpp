@@ -78,7 +78,7 @@ void describe(const Candidates& candidates, std::vector<std::string>& lines, std
     lines.push_back(fmt::format("--json lists {} more.", counted(static_cast<std::int64_t>(left_out), "node")));
 }
 
-// "It requires node-42, which" or "It needs 4 nodes, and only 3 are".
+// Why the nodes that got further than `fit` do not suffice.
 std::string shortage(const NodeSurvey& survey, Fit fit, std::string_view stopped_as, std::string_view rest_as) {
   const Candidates stopped = survey.stopped_at(fit);
   if (!stopped.empty() && stopped[0]->is_required)
@@ -134,7 +134,7 @@ Obstacle out_of_service(const Inquiry& inquiry, const NodeSurvey& survey) {
   const std::string names = host_list_of(stopped);
   found.fix = fmt::format(
       "{} Once the cause is repaired, an administrator can run: scontrol update nodename={} state=resume",
-      is_named ? fmt::format("Let it use other nodes, with scontrol update jobid={} reqnodelist= .", inquiry.id())
+      is_named ? fmt::format("Let it use other nodes (scontrol update jobid={} reqnodelist=).", inquiry.id())
                : "Ask for fewer or other nodes.",
       names == few_names_of(stopped) ? shell_word(names) : "NODES");
   return found;
@@ -225,6 +225,8 @@ void probe_nodes(const Inquiry& inquiry, const Place& place, Findings& findings)
              .fix = "Wait, or ask for less."};
     describe(survey.stopped_at(Fit::busy), found.details, found.nodes);
   }
+  // For Resources, Slurm has found nodes that will do, so the input must lack them.
+  if (!survey.is_complete && inquiry.stated == WaitCause::resources && found.cause != WaitCause::resources) return;
   found.certain = survey.is_complete;
   findings.obstacles.push_back(std::move(found));
 }

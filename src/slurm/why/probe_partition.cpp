@@ -113,7 +113,8 @@ void probe_access(const Inquiry& inquiry, const Place& place, Findings& findings
 
 void probe_partition(const Inquiry& inquiry, const Place& place, Findings& findings) {
   if (place.partition == nullptr || place.partition->origin.is_row)
-    inquiry.lacks("partitions", fmt::format("the limits of partition {}", place.name), "scontrol show partition");
+    inquiry.lacks("partitions", fmt::format("the nodes and limits of partition {}", place.name),
+                  "scontrol show partition");
   if (place.partition == nullptr) return;
 
   // A partition in the state DRAIN takes no new jobs, but starts those that it has.

@@ -12,6 +12,8 @@
 
 namespace gpuward::why_job {
 
+constexpr std::size_t kMostPartitions = 16;  // of one job
+
 struct Inquiry {
   const Cluster& cluster;
   const Job& job;

@@ -22,7 +22,8 @@ bool is_ahead(const Job& a, const Job& b) {
 
 void describe_jobs_ahead(const Inquiry& inquiry, Obstacle& obstacle) {
   const Job& job = inquiry.job;
-  const auto partitions = split(job.partitions, ',');
+  auto partitions = split(job.partitions, ',');
+  partitions.resize(std::min(partitions.size(), kMostPartitions));
   std::vector<const Job*> ahead;
   for (const Job& other : inquiry.cluster.jobs) {
     const bool is_in_line = other.reason == "Priority" || other.reason == "Resources";
@@ -58,7 +59,7 @@ void describe_holders(const Inquiry& inquiry, Obstacle& obstacle) {
     if (shown == kMostShown || expanded > kMostNamesExpanded) return;
     if (other.nodes.empty() || !other.is_active()) continue;
     const Names held = expand_host_list(other.nodes).value_or(Names{});
-    expanded += held.size();
+    expanded += held.empty() ? kMostHosts : held.size();
     const auto shared = std::ranges::find_if(held, [&](const std::string& name) { return is_wanted.contains(name); });
     if (shared == held.end()) continue;
     ++shown;
@@ -77,7 +78,7 @@ void describe_queue(const Inquiry& inquiry, Obstacle& obstacle) {
     obstacle.details.emplace_back(
         "This cluster does not backfill (SchedulerType=sched/builtin), so jobs start strictly in order.");
     obstacle.fix = "Wait.";
-  } else if (!inquiry.job.start && !inquiry.job.origin.is_row) {
+  } else if (!inquiry.job.start && inquiry.job.submitted && !inquiry.job.origin.is_row) {
     obstacle.details.emplace_back(
         "Backfill has not planned its start. It may be too new, too far down the queue, or beyond bf_window.");
   }

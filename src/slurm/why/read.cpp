@@ -13,7 +13,7 @@ namespace {
 
 using Kind = SlurmRecord::Kind;
 
-constexpr std::size_t kMostNamesExpanded = 2'000'000;
+constexpr std::size_t kMostExpandedBytes = std::size_t{256} << 20;
 
 constexpr auto kSettings =
     std::to_array<std::string_view>({"AccountingStorageEnforce", "Licenses", "MaxMemPerNode", "PriorityType",
@@ -47,7 +47,7 @@ void read_other(std::string_view text, std::size_t line, Intake& intake) {
 }  // namespace
 
 void Intake::add(const SlurmRecord& record, bool is_row) {
-  if (error_) return;
+  if (has_failed_) return;
   Origin origin{
       .place = fmt::format("{}:{}", source_, record.line), .is_row = is_row, .doubt = std::string(record.doubt)};
   switch (record.kind) {
@@ -79,9 +79,9 @@ void Intake::add(const SlurmRecord& record, bool is_row) {
 
 void Intake::add_job(const SlurmRecord& record, Origin origin) {
   if (!is_job_id(record["JobId"]))
-    return refuse(record.line, fmt::format("'{}' is no job id", record["JobId"].substr(0, 40)));
+    return skip(record.line, fmt::format("'{}' is no job ID", record["JobId"].substr(0, 40)));
   if (record["JobState"].empty())
-    return refuse(record.line, fmt::format("job {} has no state; its record is cut short", record["JobId"]));
+    return skip(record.line, fmt::format("job {} has no state; its record is cut short", record["JobId"]));
   if (cluster_.jobs.size() == kMostJobs)
     return refuse(record.line, fmt::format("there are more than {} jobs", kMostJobs));
   cluster_.add(job_of(record, std::move(origin)));
@@ -91,15 +91,18 @@ void Intake::add_job(const SlurmRecord& record, Origin origin) {
 // A row of sinfo stands for all the nodes of its host list.
 void Intake::add_nodes(const SlurmRecord& record, Origin origin) {
   if (!origin.is_row && record["State"].empty()) {
-    return refuse(record.line,
-                  fmt::format("node {} has no state; its record is cut short", record["NodeName"].substr(0, 40)));
+    return skip(record.line,
+                fmt::format("node {} has no state; its record is cut short", record["NodeName"].substr(0, 40)));
   }
   const auto names = expand_host_list(record["NodeName"]);
   if (!names) return refuse(record.line, names.error().message);
-  names_expanded_ += names->size();
+  std::size_t bytes = 128;
+  for (const auto& [key, value] : record.fields) bytes += key == "NodeName" ? 0 : value.size();
+  if (names->size() > 1) expanded_bytes_ += names->size() * bytes;
+  if (expanded_bytes_ > kMostExpandedBytes) return refuse(record.line, "its host lists expand to more than 256 MiB");
   Node node = node_of(record, std::move(origin));
   for (const std::string& name : *names) {
-    if (names_expanded_ > kMostNamesExpanded || (cluster_.nodes.size() == kMostNodes && cluster_.node(name) == nullptr))
+    if (cluster_.nodes.size() == kMostNodes && cluster_.node(name) == nullptr)
       return refuse(record.line, fmt::format("there are more than {} nodes", kMostNodes));
     node.name = name;
     cluster_.add(node);
@@ -118,6 +121,11 @@ void Intake::note_empty_list(Kind kind) {
 }
 
 void Intake::refuse(std::size_t line, std::string_view why) {
+  if (!std::exchange(has_failed_, true)) error_.reset();
+  skip(line, why);
+}
+
+void Intake::skip(std::size_t line, std::string_view why) {
   if (!error_) error_ = Error{fmt::format("{}:{}: {}", source_, line, why)};
 }
 

@@ -16,8 +16,8 @@ constexpr std::size_t kMostJobs = 500'000;
 constexpr std::size_t kMostNodes = 100'000;
 constexpr std::size_t kMostOthers = 200'000;
 
-// Reads any mix of forms, and returns how many records and settings it knew. An error names the place. What came before
-// it is kept.
+// Reads any mix of forms, and returns how many records and settings it knew. An error names the place. What could be
+// read is kept.
 Result<std::size_t> read_output(std::string_view text, std::string_view source, Cluster& cluster);
 
 // The rest is for the readers.
@@ -29,9 +29,10 @@ class Intake {
   void add(const SlurmRecord& record, bool is_row = false);
   void add_setting(std::string_view key, std::string_view value);
   void note_empty_list(SlurmRecord::Kind kind);
-  void refuse(std::size_t line, std::string_view why);
+  void skip(std::size_t line, std::string_view why);    // one record
+  void refuse(std::size_t line, std::string_view why);  // all the rest
 
-  [[nodiscard]] bool has_failed() const { return error_.has_value(); }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
   [[nodiscard]] Result<std::size_t> outcome() const;
 
  private:
@@ -41,8 +42,9 @@ class Intake {
   Cluster& cluster_;
   std::string_view source_;
   std::size_t known_ = 0;
-  std::size_t names_expanded_ = 0;
-  std::optional<Error> error_;
+  std::size_t expanded_bytes_ = 0;
+  std::optional<Error> error_;  // the first
+  bool has_failed_ = false;
 };
 
 Job job_of(const SlurmRecord& record, Origin origin);

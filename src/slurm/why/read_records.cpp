@@ -202,6 +202,8 @@ Job job_of(const SlurmRecord& record, Origin origin) {
   job.exclusive = exclusive ? *exclusive == "NODE" || *exclusive == "true"
                             : record["OverSubscribe"] == "NO" || record["OverSubscribe"] == "none";
 
+  if (!job.submitted && !record["SubmitTime"].empty() && job.origin.doubt.empty())
+    job.origin.doubt = "its times cannot be read; save it with SLURM_TIME_FORMAT=standard";
   job.origin.latest = std::max(job.submitted, parse_time(record["LastSchedEval"])).value_or(0);
   if (!job.is_pending()) {
     const std::int64_t whole_minutes = std::max<std::int64_t>(parse_minutes(record["RunTime"]).value_or(0) - 1, 0);

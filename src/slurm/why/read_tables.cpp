@@ -15,6 +15,7 @@ using Kind = SlurmRecord::Kind;
 using Names = std::pair<std::string_view, std::string_view>;
 
 constexpr std::size_t kLongestHeading = 4096;
+constexpr std::size_t kMostColumns = 64;
 constexpr std::string_view kNodesOrReason = "NODELIST(REASON)";
 
 // clang-format off
@@ -53,7 +54,9 @@ class Table {
       : separator_(contains(heading, "|")   ? '|'
                    : contains(heading, ",") ? ','
                                             : ' '),
-        columns_(cells_of(heading)) {}
+        columns_(cells_of(heading)) {
+    if (columns_.size() > kMostColumns) columns_.clear();
+  }
 
   [[nodiscard]] bool is_squeue() const { return has("JOBID") && (has("ST") || has("STATE") || has(kNodesOrReason)); }
   [[nodiscard]] bool is_sinfo() const {
@@ -123,7 +126,7 @@ class Table {
 
   // A name and a reason can hold the separator. These are the ways to share the spare words between them.
   [[nodiscard]] std::vector<Cells> readings_of(std::string_view row) const {
-    constexpr std::size_t kMostSpare = 200;
+    constexpr std::size_t kMostSpare = 64;
     const Cells words = cells_of(row);
     if (words.size() < columns_.size() || words.size() > columns_.size() + kMostSpare) return {};
     const std::size_t spare = words.size() - columns_.size();

@@ -13,7 +13,7 @@
 namespace gpuward::why_job {
 namespace {
 
-constexpr std::size_t kMostAmounts = 256;
+constexpr std::size_t kMostAmounts = 64;
 
 // `units` names the powers of 1,024 from the one that a bare number has.
 Number parse_scaled(std::string_view text, std::string_view units) {
