@@ -18,19 +18,22 @@ PartitionName=closed Nodes=ALL State=DOWN
 PartitionName=small Nodes=ALL MaxNodes=1
 PartitionName=broken Nodes=node-42
 PartitionName=booked Nodes=node-41
-PartitionName=licensed Nodes=node-40
+PartitionName=shared Nodes=node-40
 """
 FORGED = running(1, NodeList="node-40")
 
+# Which of these Slurm gives depends on what its scheduler met first in that round.
+ABOUT_NODES = "ReqNodeNotAvail|Nodes required|Priority|Resources"
+
 # By name: options, Slurm's reason, the cause, whether waiting helps, and what the answer must name.
 JOBS = {
-    "resources": ("-w node-40 --gres=gpu:2", "Resources", "resources", True, "node-40 has 1 of 4 GPUs free"),
-    "priority": ("-w node-40 --gres=gpu:2", "Priority", "priority", True, "ahead of it"),
-    "licence behind priority": ("-w node-40 -L solver", "Priority|Licenses", "licenses", True, "Job 1 is RUNNING"),
-    "licence": ("-p licensed -L solver", "Licenses|Priority", "licenses", True, "1 of the cluster's 1 is in use"),
-    "drained node": ("-w node-42", "ReqNodeNotAvail|Priority", "nodes-unavailable", False, "fan State=IDLE JobId=9"),
-    "drained partition": ("-p broken", "Nodes required|ReqNodeNotAvail", "nodes-unavailable", False, "node-42 is IDLE+DRAIN"),
-    "maintenance": ("-p booked -t 50", "ReqNodeNotAvail|Priority", "nodes-reserved", True, "reservation upgrade"),
+    "resources": ("--gres=gpu:2", "Resources", "resources", True, "node-40 has 1 of 4 GPUs free"),
+    "priority": ("--gres=gpu:2", "Priority", "priority", True, "ahead of it"),
+    "licence": ("-L solver", "Priority|Licenses", "licenses", True, "Job 1 is RUNNING"),
+    "licence behind nodes": ("-p shared -L solver", ABOUT_NODES + "|Licenses", "licenses", True, "1 of the cluster's 1 is in use"),
+    "drained node": ("-w node-42", ABOUT_NODES, "nodes-unavailable", False, "fan State=IDLE JobId=9"),
+    "drained partition": ("-p broken", ABOUT_NODES, "nodes-unavailable", False, "node-42 is IDLE+DRAIN"),
+    "maintenance": ("-p booked -t 50", ABOUT_NODES, "nodes-reserved", True, "reservation upgrade"),
     "reservation": ("--reservation=upgrade -t 5", "Reservation", "reservation", True, "upgrade begins at"),
     "dependency": ("-d afterok:1", "Dependency", "dependency", True, "Job 1 is RUNNING"),
     "singleton": ("-J holder -d singleton", "Dependency", "dependency", True, "Job 1 is RUNNING"),
@@ -42,7 +45,7 @@ JOBS = {
     "time": ("-t 120 -w node-40", "PartitionTimeLimit", "partition-time-limit", False, "at most 01:00:00"),
     "more nodes than allowed": ("-p small -N 2", "PartitionNodeLimit", "partition-node-limit", False, "at most 1 (MaxNodes)"),
     "more nodes than there are": ("-N 5", "PartitionNodeLimit", "partition-node-limit", False, "has only 3"),
-    "array": ("-p licensed -a 1-5%1 --nice=-100", "JobArrayTaskLimit", "array-task-limit", True, "only 1 task at a time"),
+    "array": ("-p shared -a 1-5%1 --nice=-100", "JobArrayTaskLimit", "array-task-limit", True, "only 1 task at a time"),
     "heterogeneous": ("-w node-40 : -t 30 -w node-42", "", "nodes-unavailable", False, "requires node-42"),
 }
 

@@ -239,6 +239,12 @@ def test_partitions_reservations_and_licences_as_json():
     assert why_text(job(Licenses="sim"), json.dumps(licences)).outcome == ("licenses", True)
 
 
+def test_json_keeps_the_reason_beside_an_unknown_sentence():
+    jobs = {"jobs": [{"job_id": 50.0, "job_state": ["PENDING"], "state_reason": "JobHeldAdmin", "state_description": "ask the desk"}]}
+    answer = why_text(json.dumps(jobs))
+    assert (answer["cause"], answer["reason"]) == ("held-by-admin", "JobHeldAdmin, ask the desk")
+
+
 def test_tables_with_spaces_in_their_cells():
     squeue = "  JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n  50_[1-4] train a R b ana PD 0:00 1 (ReqNodeNotAvail, UnavailableNodes:g_1)\n"
     sinfo = "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\ntrain* up infinite 1 down* g_1\n"

@@ -62,7 +62,7 @@ const LimitKind* find_limit_kind(std::string_view key) {
 }
 
 std::optional<LimitReason> parse_limit_reason(std::string_view reason) {
-  const std::string lower = to_lower(reason);
+  const std::string lower = to_lower(reason.substr(0, reason.find(',')));
   std::string_view rest = lower;
   const bool of_qos = !take(rest, "assoc");  // those that begin with "Max" are a QOS's too
   take(rest, "qos");

@@ -27,7 +27,7 @@ constexpr auto kJobFields = std::to_array<Field>({
     {"ArrayTaskId", "array_task_id"}, {"ArrayTaskId", "array_task_string"}, {"ArrayTaskThrottle", "array_max_tasks"},
     {"HetJobId", "het_job_id"}, {"HetJobOffset", "het_job_offset"}, {"UserId", "user_name"}, {"Uid", "user_id"},
     {"Account", "account"}, {"QOS", "qos"}, {"Partition", "partition"}, {"Reservation", "resv_name"},
-    {"JobState", "job_state"}, {"Reason", "state_description"}, {"Reason", "state_reason"},
+    {"JobState", "job_state"}, {"Reason", "state_description"}, {"ReasonCode", "state_reason"},
     {"Dependency", "dependency"}, {"Priority", "priority"}, {"Restarts", "restart_cnt"},
     {"AdminComment", "admin_comment"}, {"SystemComment", "system_comment"}, {"TimeLimit", "time_limit"},
     {"TimeMin", "time_minimum"}, {"SubmitTime", "submit_time"}, {"EligibleTime", "eligible_time"},
@@ -98,6 +98,7 @@ const Json* find_path(const Json& entry, std::string_view path) {
 std::string text_of(const Json& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_integer()) return std::to_string(value.get<std::int64_t>());
+  if (value.is_number_float()) return fmt::format("{:.0f}", value.get<double>());
   if (value.is_array()) {
     std::vector<std::string> items;
     for (const Json& item : value) items.push_back(item.is_string() ? item.get<std::string>() : "?");

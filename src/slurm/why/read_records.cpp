@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "slurm/why/job_id.h"
 #include "slurm/why/read.h"
+#include "slurm/why/reasons.h"
 
 namespace gpuward::why_job {
 namespace {
@@ -193,6 +194,9 @@ Job job_of(const SlurmRecord& record, Origin origin) {
   copy_fields(record, kJobNumbers, job);
   identify(record, job);
   if (!contains(job.reason, " ")) job.reason = reason_in_words(job.reason);
+  // JSON has the reason beside the sentence that scontrol prints in its place, which a plugin can word freely.
+  if (const std::string_view code = record["ReasonCode"]; !code.empty() && find_reason(job.reason) == nullptr)
+    job.reason = job.reason.empty() || job.reason == code ? std::string(code) : fmt::format("{}, {}", code, job.reason);
 
   const std::string_view owner = record["UserId"];
   job.user = owner.substr(0, owner.find('('));
