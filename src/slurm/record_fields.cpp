@@ -92,9 +92,9 @@ class Splitter {
         const std::size_t length = continues ? 0 : key_length(word);
         if (length > 0 && is_key(word.substr(0, length), first)) {
           begin_field(word.substr(0, length), word.substr(length + 1));
-        } else if (!first || in_text_) {
+        } else if (in_text_ || (!first && !in_tail_)) {
           extend_field(word);
-        } else {
+        } else if (first && !one_line_) {
           break;
         }
       }

@@ -77,7 +77,7 @@ TEST(WhyJob, DamagedOutputIsRefusedOrExplained) {
     }
     Cluster cluster;
     const auto known = read_output(text, "in", cluster);
-    RC_ASSERT(known.has_value() || known.error().message.starts_with("in:"));
+    if (!known) RC_ASSERT(known.error().message.starts_with("in:"));
     for (const Job& job : cluster.jobs)
       RC_ASSERT(!explain(cluster, find_jobs(cluster, job.id), cluster.latest).main.summary.empty());
   });

@@ -35,7 +35,7 @@ WaitAnswer explain(const Cluster& cluster, std::span<const Job* const> jobs, Num
     if (is_new) groups.emplace_back();
     groups[entry->second].push_back(job);
   }
-  std::ranges::stable_partition(groups, [](const auto& group) { return group[0]->is_pending(); });
+  std::stable_partition(groups.begin(), groups.end(), [](const auto& group) { return group[0]->is_pending(); });
 
   std::vector<WaitAnswer> answers;
   std::vector<JobPart> parts;
