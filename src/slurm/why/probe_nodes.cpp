@@ -69,7 +69,7 @@ void describe(const Candidates& candidates, std::vector<std::string>& lines, std
       continue;
     }
     std::string why = why_of(first);
-    if (is_out) why = fmt::format("is {}{}", state_of(*first.node), why.empty() ? "" : ": " + why);
+    if (is_out) why = fmt::format("is {}{}{}", state_of(*first.node), why.empty() ? "" : ": ", why);
     if (is_out && groups[i].size() == 1 && !first.node->reason_set.empty())
       why += fmt::format(" (set by {})", first.node->reason_set);
     lines.push_back(fmt::format("{}{} {}.", groups[i].size() > 1 ? "Each of " : "", few_names_of(groups[i]), why));

@@ -18,7 +18,7 @@ struct Inquiry {
   const Cluster& cluster;
   const Job& job;
   Number now;
-  WaitCause stated;  // by Slurm's reason
+  WaitCause stated = WaitCause::unknown;  // by Slurm's reason
   std::vector<Unchecked>& unchecked;
 
   // Notes that `what` is missing, and for saved output, the command that shows it.

@@ -19,7 +19,7 @@ template <class T>
 struct NumberField {
   std::string_view key;
   Number T::*member;
-  Number (*parse)(std::string_view);
+  Number (*parse)(std::string_view) = nullptr;
 };
 
 Number parse_positive(std::string_view text) {

@@ -68,7 +68,8 @@ class Reader {
     if (!names) return refuse(path, names.error().message);
     if (names->empty() && depth == 0) return refuse(path, "the folder holds no files");
     for (const std::string& name : *names) {
-      if (!is_passed_over(name)) read_path(path + (path.ends_with('/') ? "" : "/") + name, depth + 1);
+      if (!is_passed_over(name))
+        read_path(fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name), depth + 1);
     }
   }
 
