@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace gpuward {
@@ -15,7 +16,7 @@ bool is_number(std::string_view text) {
 }
 
 // What stands between one pair of brackets. A range keeps the width of its first number.
-Result<std::vector<std::string>> expand_ranges(std::string_view ranges) {
+Result<std::vector<std::string>> expand_ranges(std::string_view ranges, std::size_t most) {
   std::vector<std::string> numbers;
   for (const std::string_view range : split(ranges, ',')) {
     const std::string_view first = range.substr(0, range.find('-'));
@@ -24,8 +25,7 @@ Result<std::vector<std::string>> expand_ranges(std::string_view ranges) {
     const std::int64_t from = parse_integer(first).value_or(0);
     const std::int64_t to = parse_integer(last).value_or(0);
     if (to < from) return fail("the range {} runs backwards", range);
-    if (numbers.size() + static_cast<std::size_t>(to - from) >= kMostHosts)
-      return fail("it has more than {} names", kMostHosts);
+    if (numbers.size() + static_cast<std::size_t>(to - from) >= most) return fail("it has more than {} names", most);
     for (std::int64_t number = from; number <= to; ++number)
       numbers.push_back(fmt::format("{:0{}}", number, first.size()));
   }
@@ -34,7 +34,7 @@ Result<std::vector<std::string>> expand_ranges(std::string_view ranges) {
 }
 
 // Takes one item, up to a comma or space outside brackets.
-Result<std::vector<std::string>> take_names(std::string_view& list) {
+Result<std::vector<std::string>> take_names(std::string_view& list, std::size_t most) {
   std::vector<std::string> names{""};
   while (true) {
     const std::string_view text = list.substr(0, list.find_first_of("[], \t\r\n"));
@@ -47,16 +47,51 @@ Result<std::vector<std::string>> take_names(std::string_view& list) {
 
     const std::size_t end = list.find(']');
     if (end == std::string_view::npos) return fail("a '[' has no ']'");
-    const auto numbers = expand_ranges(list.substr(0, end));
-    if (!numbers) return numbers;
+    const auto numbers = expand_ranges(list.substr(0, end), most);
+    if (!numbers) return fail(numbers.error());
     list.remove_prefix(end + 1);
-    if (names.size() * numbers->size() > kMostHosts) return fail("it has more than {} names", kMostHosts);
+    if (names.size() * numbers->size() > most) return fail("it has more than {} names", most);
     std::vector<std::string> longer;
     for (const std::string& name : names) {
       for (const std::string& number : *numbers) longer.push_back(name + number);
     }
     names = std::move(longer);
   }
+}
+
+bool ranges_hold(std::string_view ranges, std::string_view digits) {
+  const auto number = parse_integer(digits);
+  return std::ranges::any_of(split(ranges, ','), [&](std::string_view range) {
+    const std::string_view first = range.substr(0, range.find('-'));
+    const std::string_view last = after(range, "-").value_or(first);
+    const bool same_width = digits.size() == first.size() || (digits.size() > first.size() && digits.front() != '0');
+    return same_width && is_number(first) && is_number(last) && number >= parse_integer(first) &&
+           number <= parse_integer(last);
+  });
+}
+
+bool item_names(std::string_view item, std::string_view host) {
+  if (!contains(item, "[")) return item == host;
+  if (!host.starts_with(item.substr(0, item.find('[')))) return false;
+  // Brackets can touch, as in "n[1-12][1-12]", so every way to have come this far is kept.
+  std::vector<std::string_view> rests{host};
+  while (!rests.empty()) {
+    const std::string_view text = item.substr(0, item.find('['));
+    item.remove_prefix(text.size());
+    std::erase_if(rests, [&](std::string_view rest) { return !rest.starts_with(text); });
+    for (std::string_view& rest : rests) rest.remove_prefix(text.size());
+    const std::size_t end = item.find(']');
+    if (end == std::string_view::npos) return item.empty() && holds(rests, "");
+    std::vector<std::string_view> shorter;
+    for (const std::string_view rest : rests) {
+      for (std::size_t size = 1; size <= rest.size() && is_number(rest.substr(0, size)); ++size) {
+        if (ranges_hold(item.substr(1, end - 1), rest.substr(0, size))) add_once(shorter, rest.substr(size));
+      }
+    }
+    rests = std::move(shorter);
+    item.remove_prefix(end + 1);
+  }
+  return false;
 }
 
 struct NumberedName {
@@ -73,19 +108,31 @@ struct NumberedName {
 
 }  // namespace
 
-Result<std::vector<std::string>> expand_host_list(std::string_view list) {
+Result<std::vector<std::string>> expand_host_list(std::string_view list, std::size_t most) {
   const auto refuse = [whole = list](std::string_view why) {
     return fail("'{}' is no host list: {}", printable(whole.substr(0, 80)), printable(why.substr(0, 120)));
   };
   std::vector<std::string> hosts;
   while (!list.empty()) {
-    auto names = take_names(list);
+    auto names = take_names(list, most);
     if (!names) return refuse(names.error().message);
-    if (hosts.size() + names->size() > kMostHosts) return refuse(fmt::format("it has more than {} names", kMostHosts));
+    if (hosts.size() + names->size() > most) return refuse(fmt::format("it has more than {} names", most));
     if (!names->front().empty()) std::ranges::move(*names, std::back_inserter(hosts));
     if (!list.empty()) list.remove_prefix(1);
   }
   return hosts;
+}
+
+bool host_list_holds(std::string_view list, std::string_view host) {
+  std::size_t start = 0;
+  bool in_brackets = false;
+  for (std::size_t i = 0; i <= list.size(); ++i) {
+    if (i < list.size() && (list[i] == '[' || list[i] == ']')) in_brackets = list[i] == '[';
+    if (i < list.size() && (in_brackets || (list[i] != ',' && !is_space(list[i])))) continue;
+    if (i > start && item_names(list.substr(start, i - start), host)) return true;
+    start = i + 1;
+  }
+  return false;
 }
 
 std::string compress_host_list(std::span<const std::string> hosts) {

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/slurm_conf.h"
 
 namespace gpuward {
 
@@ -6,7 +7,7 @@ Command slurm_command() {
   return {
       .name = "slurm",
       .summary = "Set Slurm up for GPUs, check its configuration, and keep jobs off bad GPUs",
-      .subcommands = {},
+      .subcommands = {slurm_gres_command(), slurm_lint_command()},
   };
 }
 

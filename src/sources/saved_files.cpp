@@ -87,6 +87,7 @@ class Unwrapper {
     FileReader reader(name);
     const auto outcome = read_text(source, [&](std::string_view lines) {
       reader.feed(lines);
+      if (input_.on_text) input_.on_text(name, lines);
       return !reader.has_given_up();
     });
     Contents contents = reader.finish();

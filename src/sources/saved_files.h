@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ namespace gpuward {
 struct SavedInput {
   std::vector<Snapshot> parts;
   std::vector<Unchecked> unreadable;  // file or place, and cause
+
+  // If set, it sees each file's clean text too, in blocks of whole lines.
+  std::function<void(const std::string& file, std::string_view lines)> on_text;
 };
 
 // A file, a folder with all below it, or "-" for standard input.

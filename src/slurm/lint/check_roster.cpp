@@ -1,0 +1,86 @@
+// Which nodes there are, and whether a partition leads to those with GPUs.
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "slurm/lint/checks.h"
+
+namespace gpuward::slurm_conf {
+namespace {
+
+void check_partitions(const ClusterView& cluster, Roster& roster, const std::string& only, LintLog& log) {
+  std::vector<bool> is_reached(roster.nodes().size());
+  for (const Entry& partition : entries_of(cluster.conf.slurm, "PartitionName")) {
+    const std::string list = partition.value("Nodes").value_or("");
+    const auto members = roster.members_of(list);
+    if (contains(list, "{")) return log.skip("partitions", "a Nodes= list calls a function, such as feature{...}");
+    if (!members) {
+      log.broken("slurm-node-list", partition.source_of("Nodes"), members.error().message,
+                 "Write it as in Nodes=gpu[01-04,07].");
+      continue;
+    }
+    if (!members->unknown.empty()) {
+      log.broken("slurm-node-list", partition.source_of("Nodes"),
+                 fmt::format("No NodeName line defines {}, so slurmctld exits", some_hosts(members->unknown)),
+                 "Define them, or take them out of Nodes=.");
+    }
+    for (const std::size_t node : members->nodes) is_reached[node] = true;
+  }
+
+  std::vector<std::string> stranded;
+  const Entry* at = nullptr;
+  bool some_are_reached = false;
+  for (std::size_t i = 0; i < is_reached.size(); ++i) {
+    const auto& [name, entry] = roster.nodes()[i];
+    if ((!only.empty() && name != only) || !promises_gpus(*entry)) continue;
+    some_are_reached = some_are_reached || is_reached[i];
+    if (is_reached[i]) continue;
+    stranded.push_back(name);
+    at = at != nullptr ? at : entry;
+  }
+  if (at == nullptr) return;
+  // Beside others that work, these may be login nodes.
+  log.add(some_are_reached ? Severity::info : Severity::critical, "slurm-node-list", *at->line,
+          fmt::format("No partition holds {}, so no job can have the GPUs there", some_hosts(stranded)),
+          fmt::format("Add to a partition's Nodes=, or write:\nPartitionName=gpu Nodes={}", some_hosts(stranded)));
+}
+
+}  // namespace
+
+bool promises_gpus(const Entry& node) {
+  return std::ranges::any_of(parse_gres_items(node.value("Gres").value_or("")),
+                             [](const GresItem& item) { return same_word(item.name, "gpu") && item.count != 0; });
+}
+
+Roster check_roster(const ClusterView& cluster, const std::string& only, LintLog& log) {
+  Roster roster;
+  for (const Entry& entry : cluster.nodes) {
+    const auto taken = roster.add(entry);
+    if (!taken) {
+      log.broken("slurm-node-list", *entry.line, taken.error().message, "Write it as in NodeName=gpu[01-04,07].");
+    } else if (!taken->empty()) {
+      log.broken("slurm-node-list", *entry.line, fmt::format("{} is defined twice, so Slurm exits", some_hosts(*taken)),
+                 "Give each node one NodeName line.");
+    }
+  }
+  roster.add_node_sets(cluster.conf.slurm);
+  if (!cluster.is_fragment) check_partitions(cluster, roster, only, log);
+
+  const bool has_dynamic_nodes = cluster.conf.slurm.value("MaxNodeCount").has_value();
+  if (!only.empty() && !roster.find(only)) {
+    if (has_dynamic_nodes) {
+      log.skip(only, "no NodeName line defines it; a dynamic node gets its settings from slurmd --conf");
+    } else {
+      log.broken("slurm-node-list", whole_file(cluster.conf.slurm),
+                 fmt::format("No NodeName line defines {}, so its slurmd exits", only),
+                 "Add the line that gpuward slurm gres prints on that node.");
+    }
+  } else if (cluster.nodes.empty() && !has_dynamic_nodes) {
+    log.add(cluster.is_fragment ? Severity::warning : Severity::critical, "slurm-node-list",
+            whole_file(cluster.conf.slurm), "slurm.conf defines no node",
+            "Add the line that gpuward slurm gres prints on each kind of node.");
+  }
+  return roster;
+}
+
+}  // namespace gpuward::slurm_conf

@@ -1,0 +1,140 @@
+// The settings of slurm.conf and cgroup.conf that hold for the whole cluster.
+
+#include <algorithm>
+
+#include "base/lists.h"
+#include "base/text.h"
+#include "slurm/conf/keys.h"
+#include "slurm/lint/checks.h"
+
+namespace gpuward::slurm_conf {
+namespace {
+
+// "Key=old,item"
+std::string with_item(const ConfFile& file, std::string_view key, std::string_view item) {
+  std::vector<std::string> items = file.list(key);
+  std::erase_if(items, [](const std::string& each) { return each == "task/none" || each == "none"; });
+  items.emplace_back(item);
+  return fmt::format("{}={}", key, join(items, ","));
+}
+
+bool mentions(const ConfFile& file, std::string_view key, std::string_view word) {
+  return contains(to_lower(file.value(key).value_or("")), word);
+}
+
+void check_required(const ClusterView& cluster, LintLog& log) {
+  const ConfFile& slurm = cluster.conf.slurm;
+  if (cluster.is_fragment)
+    return log.skip("partitions", "slurm.conf has neither ClusterName nor SlurmctldHost, so it is taken as an excerpt");
+  if (!slurm.value("ClusterName"))
+    log.broken("slurm-conf-setting", whole_file(slurm), "Slurm does not start without ClusterName",
+               write_line("ClusterName=NAME"));
+  if (!slurm.value("SlurmctldHost") && !slurm.value("ControlMachine"))
+    log.broken("slurm-conf-setting", whole_file(slurm), "Slurm does not start without SlurmctldHost",
+               write_line("SlurmctldHost=HOST"));
+  if (mentions(slurm, "AccountingStorageTRES", "gres/") && !mentions(slurm, "AccountingStorageType", "slurmdbd")) {
+    log.broken("slurm-conf-setting", place_of(slurm, "AccountingStorageTRES"),
+               "slurmctld exits when it is to account for GRES without slurmdbd",
+               "Remove the line, or run slurmdbd and write:\nAccountingStorageType=accounting_storage/slurmdbd");
+  }
+  if (const Text fast = slurm.value("FastSchedule")) {
+    log.add(fast == "1" ? Severity::warning : Severity::critical, "slurm-conf-setting", place_of(slurm, "FastSchedule"),
+            "FastSchedule was removed from Slurm, and any value but 1 stops slurmctld", "Remove it.");
+  }
+}
+
+void check_select_type(const ClusterView& cluster, LintLog& log) {
+  const ConfFile& slurm = cluster.conf.slurm;
+  const bool shares = holds(cluster.gres_types, "mps") || holds(cluster.gres_types, "shard");
+  if (shares && !holds(cluster.gres_types, "gpu")) {
+    log.broken("slurm-gres-types", place_of(slurm, "GresTypes"),
+               "Slurm exits when GresTypes has mps or shard without gpu",
+               write_line(with_item(slurm, "GresTypes", "gpu")));
+  }
+  const std::string type = select_type(cluster);
+  if (type == "cons_tres" || type == "cray_aries" || (cluster.is_fragment && !slurm.value("SelectType"))) return;
+  const auto say = [&](Severity severity, std::string_view what) {
+    log.add(severity, "slurm-select-type", place_of(slurm, "SelectType"), fmt::format("With select/{}, {}", type, what),
+            write_line("SelectType=select/cons_tres"));
+  };
+  if (type != "linear" && (type != "cons_res" || cluster.release >= kConsTresDefault)) {
+    say(Severity::critical,
+        fmt::format("which Slurm {} does not have, the daemons exit", release_name(cluster.release)));
+  } else if (shares) {
+    say(Severity::critical, "mps and shard make slurmctld exit");
+  } else if (cluster.has_gpus && type == "linear" && cluster.release <= kOldestKnown) {
+    say(Severity::critical, "srun cannot start a step that asks for a GPU");
+  } else if (cluster.has_gpus) {
+    say(Severity::warning, "Slurm refuses --gpus and its like, and takes only --gres");
+  }
+}
+
+void check_confinement(const ClusterView& cluster, LintLog& log) {
+  const auto& [slurm, gres, cgroup] = cluster.conf;
+  const bool has_plugin = mentions(slurm, "TaskPlugin", "cgroup");
+  if (cgroup.value("CgroupPlugin") == "disabled" &&
+      (has_plugin || mentions(slurm, "ProctrackType", "cgroup") || mentions(slurm, "JobAcctGatherType", "cgroup"))) {
+    log.broken("slurm-conf-setting", place_of(cgroup, "CgroupPlugin"),
+               "slurmd exits when slurm.conf names a cgroup plugin and cgroups are disabled",
+               write_line("CgroupPlugin=autodetect"));
+  }
+  if (!cluster.has_gpus) return;
+  if (!has_plugin) {
+    log.warn("slurm-devices-unconfined", place_of(slurm, "TaskPlugin"),
+             "TaskPlugin lacks task/cgroup, so a job with one GPU can use all of them",
+             write_in("slurm.conf", with_item(slurm, "TaskPlugin", "task/cgroup")));
+  }
+  if (!parse_flag(cgroup.value("ConstrainDevices").value_or("no")).value_or(true)) {
+    log.warn("slurm-devices-unconfined", place_of(cgroup, "ConstrainDevices"),
+             "cgroup.conf lacks ConstrainDevices=yes, so a job with one GPU can use all of them",
+             write_in("cgroup.conf", "ConstrainDevices=yes"));
+  }
+}
+
+void check_hooks(const ClusterView& cluster, LintLog& log) {
+  const ConfFile& slurm = cluster.conf.slurm;
+  const ConfLine* prolog = nullptr;
+  for (const ConfLine& line : slurm.lines) {
+    if (!line.opens_with("Prolog") && !line.opens_with("Epilog")) continue;
+    const auto& [key, path] = line.settings.front();
+    if (path.empty()) continue;
+    if (!path.starts_with('/') && cluster.release <= kOldestKnown) {
+      log.broken("slurm-conf-setting", line,
+                 fmt::format("{} is no full path, so it fails and each job drains its node", key),
+                 "Give the path from /.");
+    }
+    if (line.opens_with("Prolog") && (prolog == nullptr || contains(path, "gpuward"))) prolog = &line;
+  }
+  if (prolog != nullptr && !mentions(slurm, "SchedulerParameters", "nohold_on_prolog_fail")) {
+    // Another prolog may fail for the job's own sake, where holding the job is what the site wants.
+    log.add(
+        contains(prolog->text, "gpuward") ? Severity::warning : Severity::info, "slurm-prolog-holds", *prolog,
+        "When this prolog fails, Slurm requeues the job and holds it until someone releases it",
+        "To let it run on another node, write:\n" + with_item(slurm, "SchedulerParameters", "nohold_on_prolog_fail"));
+  }
+  const std::int64_t interval = parse_integer(slurm.value("HealthCheckInterval").value_or("")).value_or(0);
+  const std::int64_t timeout = parse_integer(slurm.value("HealthCheckTimeout").value_or("")).value_or(60);
+  if (cluster.release >= kNewestKnown && interval > 1 && timeout >= interval) {
+    log.warn(
+        "slurm-conf-setting", place_of(slurm, "HealthCheckInterval"),
+        fmt::format("Slurm logs an error unless HealthCheckTimeout, now {}, is below HealthCheckInterval", timeout),
+        write_line(fmt::format("HealthCheckTimeout={}", interval - 1)));
+  }
+}
+
+}  // namespace
+
+std::string select_type(const ClusterView& cluster) {
+  const std::string type =
+      cluster.conf.slurm.value("SelectType").value_or(cluster.release >= kConsTresDefault ? "cons_tres" : "linear");
+  return std::string(after(type, "select/").value_or(type));
+}
+
+void check_settings(const ClusterView& cluster, LintLog& log) {
+  check_required(cluster, log);
+  check_select_type(cluster, log);
+  check_confinement(cluster, log);
+  check_hooks(cluster, log);
+}
+
+}  // namespace gpuward::slurm_conf

@@ -1,0 +1,90 @@
+#include "views/slurm_conf_views.h"
+
+#include <fmt/core.h>
+
+#include "views/json_parts.h"
+
+namespace gpuward {
+namespace {
+
+using json_parts::Json;
+using json_parts::or_null;
+
+std::string gres_conf_of(const GresPlan& plan) {
+  std::string text = plan.autodetect ? *plan.autodetect + '\n' : "";
+  for (const GresPlan::Record& record : plan.records) text += record.line + '\n';
+  return text;
+}
+
+// A fix is a sentence, and then lines to copy, which are never wrapped.
+std::string finding_text(const Finding& finding, const Style& style) {
+  std::string out =
+      fmt::format("\n{}  {} {}\n",
+                  style.in_colour_of(verdict_for(finding.severity), fmt::format("{:<10}", name_of(finding.severity))),
+                  style.bold(printable(finding.summary)), style.dim(fmt::format("[{}]", finding.id)));
+  for (const auto& [source, text] : finding.evidence)
+    out += fmt::format("  {}{}\n", style.dim("at        "),
+                       printable(text.empty() ? source : fmt::format("{}: {}", source, replace_all(text, "\t", " "))));
+  if (finding.subject) out += style.labelled("on", *finding.subject);
+  if (finding.action == Action::none) return out;
+  std::string_view fix = finding.fix;
+  out += style.labelled("fix", take_line(fix));
+  while (!fix.empty()) out += fmt::format("{:14}{}\n", "", printable(take_line(fix)));
+  return out;
+}
+
+}  // namespace
+
+std::string render_text(const GresPlan& plan) {
+  std::string out = fmt::format(
+      "# gres.conf, written by gpuward slurm gres. It goes with these lines in slurm.conf:\n#   GresTypes=gpu\n#   "
+      "{}\n",
+      plan.node_line);
+  for (const std::string& note : plan.notes) out += fmt::format("# {}\n", printable(note));
+  for (const auto& [what, why] : plan.left_out) out += printable(fmt::format("# Left out: {}: {}.", what, why)) + '\n';
+  return out + gres_conf_of(plan);
+}
+
+std::string render_json(const GresPlan& plan) {
+  Json records = Json::array();
+  for (const GresPlan::Record& record : plan.records) {
+    records.push_back({{"type", or_null(record.type)},
+                       {"files", record.files},
+                       {"cores", or_null(record.cores)},
+                       {"links", or_null(record.links)},
+                       {"gpu", or_null(record.uuid)},
+                       {"pci", or_null(record.pci)}});
+  }
+  Json left_out = Json::array();
+  for (const auto& [what, why] : plan.left_out) left_out.push_back({{"what", what}, {"why", why}});
+  return json_parts::dump({{"schema", json_parts::kSchema},
+                           {"node", or_null(plan.nodes)},
+                           {"gres", plan.gres},
+                           {"node_line", plan.node_line},
+                           {"gres_conf", gres_conf_of(plan)},
+                           {"records", records},
+                           {"notes", plan.notes},
+                           {"unchecked", left_out}});
+}
+
+std::string render_lint_text(const Report& report, std::string_view release, const Style& style) {
+  constexpr std::array kWords{"OK", "WARN", "BROKEN", "UNKNOWN"};
+  std::string out;
+  for (const NodeReport& file : report.nodes) {
+    out += fmt::format("{}{}: {} (Slurm {}{})\n", out.empty() ? "" : "\n", style.bold(printable(file.origin)),
+                       style.in_colour_of(file.verdict, kWords.at(static_cast<std::size_t>(file.verdict))), release,
+                       file.host ? ", " + printable(*file.host) : "");
+    for (const Finding& finding : file.findings) out += finding_text(finding, style);
+    if (!file.unchecked.empty()) out += fmt::format("\n{}\n", style.dim("Not checked:"));
+    for (const auto& [what, why] : file.unchecked) out += printable(fmt::format("  {}: {}", what, why)) + '\n';
+  }
+  return out;
+}
+
+std::string render_lint_json(const Report& report, std::string_view release) {
+  Json json = json_parts::report_json(report);
+  json["slurm_version"] = release;
+  return json_parts::dump(json);
+}
+
+}  // namespace gpuward
