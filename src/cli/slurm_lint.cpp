@@ -92,7 +92,8 @@ Result<void> find_machine(const LintArguments& arguments, const std::string& roo
     machine.hardware = host;
     machine.live_root = root;
     // A node without a driver is judged by its device files, as slurmd would judge it.
-    if (const auto added = add_live_gpus(machine.hardware, root, deadline_in(timeout)); !added) machine.driver_error = added.error().message;
+    if (const auto added = add_live_gpus(machine.hardware, root, deadline_in(timeout)); !added)
+      machine.driver_error = added.error().message;
   }
   return {};
 }

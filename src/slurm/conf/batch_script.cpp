@@ -157,7 +157,7 @@ Number parse_time_limit(std::string_view text) {
     const Number part = take_unsigned(text);
     if (!part || *part > 1'000'000'000 || unit == kUnits.size()) return std::nullopt;
     seconds += *part * kUnits.at(unit++);
-  } while (take(text, unit == 1 ? "-" : ":"));
+  } while (take(text, unit == 1 ? "-" : ":") && !(unit == 1 && text.empty()));
   return text.empty() ? Number(std::min(seconds, kNoTimeLimit)) : std::nullopt;
 }
 

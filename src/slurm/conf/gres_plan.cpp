@@ -43,7 +43,8 @@ class Planner {
     }
     if (!excluded.empty()) {
       plan_.notes.emplace_back(
-          "Slurm does not hide an excluded GPU from jobs, where it shifts CUDA's numbering. Deny them its device file.");
+          "Slurm does not hide an excluded GPU from jobs, where it shifts CUDA's numbering. Deny them its device "
+          "file.");
     }
     return std::move(plan_);
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <numeric>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -23,7 +23,7 @@ constexpr auto kGpuOptions = std::to_array<GpuOption>({
     {"gpus", false},
     {"gpus-per-node", false},
     {"gpus-per-socket", false, "sockets-per-node extra-node-info"},
-    {"gpus-per-task", false, "ntasks ntasks-per-node tasks-per-node gpus"},
+    {"gpus-per-task", false, "ntasks ntasks-per-node tasks-per-node nodes gpus"},
 });
 
 std::vector<GresItem> items_of(const GpuOption& option, const Directive& directive) {
@@ -44,35 +44,43 @@ std::int64_t count_on(const Entry& node, const GresItem& wanted) {
   return total_of(items);
 }
 
+// The most that the request could get, from nodes with these counts in falling order.
+std::int64_t most_available(const std::vector<std::int64_t>& counts, std::string_view nodes, bool is_for_whole_job) {
+  const std::int64_t fewest = std::max<std::int64_t>(parse_integer(nodes.substr(0, nodes.find('-'))).value_or(1), 1);
+  if (fewest > std::ssize(counts)) return 0;
+  if (!is_for_whole_job) return counts[fewest - 1];
+  const std::int64_t most = parse_integer(after(nodes, "-").value_or(nodes)).value_or(std::ssize(counts));
+  return std::accumulate(counts.begin(), counts.begin() + std::clamp(most, fewest, std::ssize(counts)),
+                         std::int64_t{0});
+}
+
 void check_against_nodes(const JobView& job, const Directive& directive, const GresItem& item, LintLog& log) {
-  // --gpus is for the whole job, and so can be spread over as many nodes as --nodes allows.
-  std::int64_t most_nodes = 1;
-  if (directive.option == "gpus") {
-    const Directive* nodes = job.find("nodes");
-    const std::string range = nodes != nullptr ? nodes->value : "";
-    most_nodes = parse_integer(after(range, "-").value_or(range)).value_or(std::ssize(job.nodes));
-  }
+  constexpr std::int64_t kLargest = std::int64_t{1} << 44;  // so that all the nodes can be added up
+  constexpr std::size_t kMostShown = 8;
   std::vector<std::int64_t> counts;
-  std::set<std::string> offers;
+  std::vector<std::string> offers;
   const Entry* previous = nullptr;
   for (const Entry* node : job.nodes) {
     const bool is_new = std::exchange(previous, node) != node;
-    counts.push_back(is_new ? std::min<std::int64_t>(count_on(*node, item), std::int64_t{1} << 44) : counts.back());
-    if (is_new && node->value("Gres") && offers.size() < 8) offers.insert(node->value("Gres").value_or(""));
+    counts.push_back(is_new ? std::min(count_on(*node, item), kLargest) : counts.back());
+    if (is_new && offers.size() < kMostShown) add_once(offers, node->value("Gres").value_or("no GRES"));
   }
   std::ranges::sort(counts, std::greater{});
-  std::int64_t available = 0;
-  for (std::int64_t i = 0; i < std::min(most_nodes, std::ssize(counts)); ++i) available += counts[i];
+  const Directive* nodes = job.find("nodes");
+  const std::string range = nodes != nullptr ? nodes->value : "";
+  const std::int64_t available = most_available(counts, range, directive.option == "gpus");
   if (available >= item.count) return;
 
   std::vector<std::string> names;
+  names.reserve(job.partitions.size());
   for (const Entry& partition : job.partitions) names.push_back(partition.name());
-  const std::string offered = offers.empty() ? "no GRES" : join(std::vector(offers.begin(), offers.end()), " or ");
-  log.broken(
-      "batch-gpu-request", directive.at,
-      fmt::format("sbatch refuses {}: the nodes of partition {} have {}", spell({item}), join(names, ","), offered),
-      available > 0 ? fmt::format("Ask for at most {}, or for more nodes with --gpus-per-node.", available)
-                    : "Name a type that they have, or another partition with --partition.");
+  std::string fix = "Name a type that they have, or another partition with --partition.";
+  if (counts.front() > 0) fix = available > 0 ? fmt::format("Ask for at most {}.", available) : "Ask for fewer nodes.";
+  log.broken("batch-gpu-request", directive.at,
+             fmt::format("sbatch refuses {}{}: partition {} has {}, with {}", spell({item}),
+                         range.empty() ? "" : " with --nodes=" + range, join(names, ","),
+                         counted(std::ssize(counts), "node"), join(offers, " or ")),
+             fix);
 }
 
 void check_option(const JobView& job, const GpuOption& option, const Directive& directive, LintLog& log) {
@@ -81,11 +89,15 @@ void check_option(const JobView& job, const GpuOption& option, const Directive& 
     log.broken("batch-gpu-request", directive.at,
                fmt::format("sbatch refuses --{} without --{}", option.name, needed[0]),
                write_line(fmt::format("#SBATCH --{}=1", needed[0])));
-  if (job.cluster != nullptr && option.name != "gres" && option.name.starts_with("gpus") &&
-      select_type(*job.cluster) != "cons_tres" && !job.cluster->is_fragment) {
+  if (job.cluster != nullptr && option.name.starts_with("gpus") && select_type(*job.cluster) != "cons_tres" &&
+      !job.cluster->is_fragment) {
     log.broken("batch-gpu-request", directive.at,
                fmt::format("sbatch refuses --{} without select/cons_tres", option.name),
                write_line("#SBATCH --gres=gpu:" + directive.value));
+  }
+  if (option.name == "gres" && job.release <= kOldestKnown && contains(directive.value, "gres/")) {
+    log.broken("batch-gpu-request", directive.at, "This Slurm refuses gres/ in --gres",
+               write_line("#SBATCH --gres=" + replace_all(directive.value, "gres/", "")));
   }
   for (const GresItem& item : items_of(option, directive)) {
     if (!item.count || contains(directive.value, "$")) {

@@ -57,7 +57,8 @@ void check_detection(const NodeView& node, const Match& match, LintLog& log) {
   }
   auto types = detected_types(node);
   if (!types) {
-    if (!wanted.empty() && !node.machine.driver_error) log.skip("GPU count", "AutoDetect finds the GPUs; run lint on the node, or give --hardware");
+    if (!wanted.empty() && !node.machine.driver_error)
+      log.skip("GPU count", "AutoDetect finds the GPUs; run lint on the node, or give --hardware");
     return;
   }
   std::vector<GresItem> found;

@@ -1,6 +1,7 @@
 // The settings of slurm.conf and cgroup.conf that hold for the whole cluster.
 
 #include <algorithm>
+#include <array>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -37,6 +38,10 @@ void check_required(const ClusterView& cluster, LintLog& log) {
                "slurmctld exits when it is to account for GRES without slurmdbd",
                "Remove the line, or run slurmdbd and write:\nAccountingStorageType=accounting_storage/slurmdbd");
   }
+  if (slurm.value("DefMemPerCPU") && slurm.value("DefMemPerNode")) {
+    log.warn("slurm-conf-setting", place_of(slurm, "DefMemPerCPU"), "Slurm ignores DefMemPerCPU beside DefMemPerNode",
+             "Keep one of them.");
+  }
   if (const Text fast = slurm.value("FastSchedule")) {
     log.add(fast == "1" ? Severity::warning : Severity::critical, "slurm-conf-setting", place_of(slurm, "FastSchedule"),
             "FastSchedule was removed from Slurm, and any value but 1 stops slurmctld", "Remove it.");
@@ -53,6 +58,9 @@ void check_select_type(const ClusterView& cluster, LintLog& log) {
   }
   const std::string type = select_type(cluster);
   if (type == "cons_tres" || type == "cray_aries" || (cluster.is_fragment && !slurm.value("SelectType"))) return;
+  const bool counts_cpus = std::ranges::any_of(std::array{"cr_cpu", "cr_core", "cr_socket"}, [&](const char* word) {
+    return mentions(slurm, "SelectTypeParameters", word);
+  });
   const auto say = [&](Severity severity, std::string_view what) {
     log.add(severity, "slurm-select-type", place_of(slurm, "SelectType"), fmt::format("With select/{}, {}", type, what),
             write_line("SelectType=select/cons_tres"));
@@ -60,6 +68,8 @@ void check_select_type(const ClusterView& cluster, LintLog& log) {
   if (type != "linear" && (type != "cons_res" || cluster.release >= kConsTresDefault)) {
     say(Severity::critical,
         fmt::format("which Slurm {} does not have, the daemons exit", release_name(cluster.release)));
+  } else if (type == "linear" && counts_cpus) {
+    say(Severity::critical, "CR_CPU, CR_Core and CR_Socket make slurmctld exit");
   } else if (shares) {
     say(Severity::critical, "mps and shard make slurmctld exit");
   } else if (cluster.has_gpus && type == "linear" && cluster.release <= kOldestKnown) {

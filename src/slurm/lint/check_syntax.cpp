@@ -114,10 +114,10 @@ class SyntaxCheck {
 
   void check_single(const ConfLine& line, const std::string& key) {
     if (line.settings.size() > 1) {
-      log_.broken(
-          "slurm-conf-syntax", line,
-          fmt::format("Slurm stops at anything that follows {} on its line", line.settings[0].key),
-          write_line(spell_line({line.settings[0]}) + '\n' + spell_line({line.settings.begin() + 1, line.settings.end()})));
+      log_.broken("slurm-conf-syntax", line,
+                  fmt::format("Slurm stops at anything that follows {} on its line", line.settings[0].key),
+                  write_line(spell_line({line.settings[0]}) + '\n' +
+                             spell_line({line.settings.begin() + 1, line.settings.end()})));
     }
     if (key == "slurmctldhost" || (holds(kHooks, key) && release_ > kOldestKnown)) return;
     if (const ConfLine* earlier = std::exchange(seen_[key], &line)) {

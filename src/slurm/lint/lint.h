@@ -26,7 +26,7 @@ struct Machine {
   Hardware hardware;
   std::optional<std::set<std::string>> devices;  // all the device files that exist
   Text live_root;                                // the node is this one, with its files under here
-  Text driver_error;  // why this node's GPUs could not be read
+  Text driver_error;                             // why this node's GPUs could not be read
 
   [[nodiscard]] bool is_known() const { return devices || live_root || hardware.cpus || !hardware.gpus.empty(); }
   [[nodiscard]] Flag has_device(const std::string& path) const;
