@@ -46,6 +46,7 @@ struct Fault {
   Decimal logged_at;  // the uptime of its last log line
   std::int64_t test_level = 1;
   bool clears_by_test = false;  // it is a test's own finding
+  bool is_over = false;         // in LifeCycle::faults: it has cleared, or its boot has ended
 
   bool operator==(const Fault&) const = default;
 };
@@ -57,9 +58,10 @@ struct RemedyCommand {
   Seconds timeout{1800};
 };
 
+// docs/replay.md gives the reasons for the cap and for the handling of repeats.
 struct RemedyPolicy {
   Mode mode = Mode::report;
-  std::int64_t cap_nodes = 20;  // in the cluster
+  std::int64_t cap_nodes = 40;  // in the cluster
   double cap_share = 0.1;       // of each partition
   std::vector<Remedy> allowed{Remedy::reset_gpu, Remedy::reset_all, Remedy::reboot};
   std::vector<RemedyCommand> commands;

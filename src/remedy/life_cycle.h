@@ -35,7 +35,8 @@ struct Order {
 
 struct Decision {
   std::vector<Step> steps;
-  std::optional<Order> order;  // with none, there is nothing to do until something changes
+  std::optional<Order> order;  // with none, there is nothing to do until something changes, or
+  Decimal look_again_at;       // until this time
 };
 
 Decision advance(LifeCycle& state, const Situation& situation, const RemedyPolicy& policy);
@@ -48,6 +49,7 @@ struct WorkResult {
   std::string detail;
 };
 
+// Changes nothing if the node has left that phase in the meantime.
 std::vector<Step> conclude_work(LifeCycle& state, const Order& order, const WorkResult& result, double now);
 
 // Those of `faults` that no person has resumed the node in spite of.
