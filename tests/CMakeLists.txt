@@ -48,5 +48,5 @@ foreach(file ${end_to_end})
 endforeach()
 
 # Only the fuzz preset links these; compiling them here keeps them from rotting.
-add_library(fuzz_targets OBJECT fuzz/fuzz_config.cpp fuzz/fuzz_input.cpp)
+add_library(fuzz_targets OBJECT fuzz/fuzz_config.cpp fuzz/fuzz_input.cpp fuzz/fuzz_trace.cpp)
 target_link_libraries(fuzz_targets PRIVATE gpuward_cli)

@@ -53,7 +53,7 @@ class Unwrapper {
  private:
   void read_archive(PeekSource& source, const std::string& name, int layer) {
     ArchiveReader archive(source);
-    const std::size_t before = input_.parts.size() + input_.unreadable.size();
+    const std::size_t before = input_.size();
     while (!MeteredSource::is_exhausted(expanded_bytes_) && members_ <= kMostMembers) {
       const auto member = archive.next();
       if (!member) return refuse(name, member.error().message);
@@ -71,7 +71,7 @@ class Unwrapper {
     }
     // The checksum of a compressed archive comes after its last member.
     if (const auto rest = drain(source); !rest) return refuse(name, rest.error().message);
-    if (input_.parts.size() + input_.unreadable.size() == before) refuse(name, "the archive holds no files");
+    if (input_.size() == before) refuse(name, "the archive holds no files");
   }
 
   static Result<void> drain(ByteSource& source) {
@@ -84,6 +84,10 @@ class Unwrapper {
   }
 
   void read_lines(PeekSource& source, const std::string& name) {
+    if (input_.read_instead) {
+      ++input_.files_read_instead;
+      return input_.read_instead(source, name);
+    }
     FileReader reader(name);
     const auto outcome = read_text(source, [&](std::string_view lines) {
       reader.feed(lines);
@@ -173,12 +177,11 @@ void read_path(const std::string& path, SavedInput& input) {
   }
   if (!is_directory(path)) return read_file_at(path, input);
 
-  const std::size_t before = input.parts.size() + input.unreadable.size();
+  const std::size_t before = input.size();
   FolderWalk walk(input);
   walk.visit(path, 0);
   if (walk.is_full()) input.unreadable.push_back({path, fmt::format("it holds more than {} files", kMostFiles)});
-  if (input.parts.size() + input.unreadable.size() == before)
-    input.unreadable.push_back({path, "the folder holds no files"});
+  if (input.size() == before) input.unreadable.push_back({path, "the folder holds no files"});
 }
 
 }  // namespace gpuward

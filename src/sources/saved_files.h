@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,12 @@ namespace gpuward {
 struct SavedInput {
   std::vector<Snapshot> parts;
   std::vector<Unchecked> unreadable;  // file or place, and cause
+
+  // For a command that reads another format: it gets each unpacked file, and `parts` stays empty.
+  std::function<void(PeekSource& source, const std::string& name)> read_instead;
+  std::size_t files_read_instead = 0;
+
+  [[nodiscard]] std::size_t size() const { return parts.size() + unreadable.size() + files_read_instead; }
 };
 
 // A file, a folder with all below it, or "-" for standard input.

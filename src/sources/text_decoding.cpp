@@ -13,7 +13,6 @@ namespace gpuward {
 namespace {
 
 constexpr std::size_t kBlockBytes = 128 << 10;  // small enough to stay in cache between passes
-constexpr std::size_t kLongestLineMib = 4;
 constexpr char kEscape = '\x1b';
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
@@ -130,7 +129,8 @@ std::size_t whole_lines(std::string_view text) {
   return (newline != std::string_view::npos ? newline : text.substr(0, text.size() - 1).rfind('\r')) + 1;
 }
 
-Result<void> read_utf8(PeekSource& source, const std::function<bool(std::string_view)>& on_lines) {
+Result<void> read_utf8(PeekSource& source, const std::function<bool(std::string_view)>& on_lines,
+                       std::size_t longest_line_mib) {
   if (looks_binary(source.start())) return fail("it is a binary file, not text or a supported archive");
   std::vector<char> buffer(kBlockBytes);
   const auto deliver = [&](std::size_t length) {
@@ -154,7 +154,7 @@ Result<void> read_utf8(PeekSource& source, const std::function<bool(std::string_
       held -= whole;
       std::memmove(buffer.data(), buffer.data() + whole, held);
     } else if (held == buffer.size()) {
-      if (held >= kLongestLineMib << 20) return fail("it has a line longer than {} MiB", kLongestLineMib);
+      if (held >= longest_line_mib << 20) return fail("it has a line longer than {} MiB", longest_line_mib);
       buffer.resize(held * 2);
     }
   }
@@ -162,12 +162,13 @@ Result<void> read_utf8(PeekSource& source, const std::function<bool(std::string_
 
 }  // namespace
 
-Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view)>& on_lines) {
+Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view)>& on_lines,
+                       std::size_t longest_line_mib) {
   const auto order = utf16_order(source.start());
-  if (!order) return read_utf8(source, on_lines);
+  if (!order) return read_utf8(source, on_lines, longest_line_mib);
   Utf16Source converted(source, *order);
   PeekSource text(converted);
-  return read_utf8(text, on_lines);
+  return read_utf8(text, on_lines, longest_line_mib);
 }
 
 Result<std::string> read_text_file(const std::string& path) {

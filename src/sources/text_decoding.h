@@ -10,8 +10,9 @@ namespace gpuward {
 
 // Turns a file as people save it into clean UTF-8 lines: UTF-16 is converted, and byte order marks, carriage returns,
 // NULs and terminal escapes are dropped. `on_lines` gets whole lines in large blocks, and returns false to stop.
-// Fails on binary data, on a line longer than 4 MiB, and when the source does.
-Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view lines)>& on_lines);
+// Fails on binary data, on a line longer than `longest_line_mib`, which is a power of two, and when the source does.
+Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view lines)>& on_lines,
+                       std::size_t longest_line_mib = 4);
 
 // A settings file of at most 1 MiB, decoded in the same way. An error names the file.
 Result<std::string> read_text_file(const std::string& path);
