@@ -18,7 +18,7 @@ class LifeCycleTest : public testing::Test {
   // Leaves the order for the test undone.
   Order begin_test() {
     for (int move = 0; move < 100 && node.order.value_or(Order{}).kind != Order::Kind::test; ++move) cluster.move(node);
-    const Order order = std::exchange(node.order, {}).value_or(Order{});
+    Order order = std::exchange(node.order, {}).value_or(Order{});
     EXPECT_EQ(order.kind, Order::Kind::test);
     return order;
   }
