@@ -47,6 +47,7 @@ Command agent_command();
 Command top_command();
 Command history_command();
 Command test_command();
+Command replay_command();
 Command node_command();
 Command slurm_command();
 Command slurm_setup_command();

@@ -17,6 +17,11 @@ struct SavedInput {
 
   // If set, it sees each file's clean text too, in blocks of whole lines.
   std::function<void(const std::string& file, std::string_view lines)> on_text;
+  // For a command that reads another format: it gets each unpacked file, and `parts` stays empty.
+  std::function<void(PeekSource& source, const std::string& name)> read_instead;
+  std::size_t files_read_instead = 0;
+
+  [[nodiscard]] std::size_t size() const { return parts.size() + unreadable.size() + files_read_instead; }
 };
 
 // A file, a folder with all below it, or "-" for standard input.
