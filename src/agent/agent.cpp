@@ -173,9 +173,13 @@ void Agent::record(const Outcome& outcome) {
 }
 
 void Agent::on_step(const Step& step) {
+  // With no record of what has been told, as when the hooks ran before there was an agent, only the latest is news.
+  constexpr double kNewsSeconds = 600;
+  const Number told = monitor_.memory().last_step;
+  if (told ? step.id <= *told : step.at < static_cast<double>(status_.started_at) - kNewsSeconds) return;
   journal("{}: {}", name_of(step.phase), step.cause);
-  if (!step.needs_a_person) return;
-  notifier_.announce(render_step_notice(step, status_.report), Severity::critical);
+  if (step.needs_a_person) notifier_.announce(render_step_notice(step, status_.report), Severity::critical);
+  monitor_.note_step(step.id);
   save();
 }
 

@@ -2,6 +2,7 @@
 #include <memory>
 #include <set>
 
+#include "agent/life_cycle/site.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/console.h"
@@ -77,7 +78,9 @@ int run_saved(JobOptions options, const CommonOptions& common) {
 }
 
 int run_live(const JobOptions& options, const CommonOptions& common) {
-  SlurmTools tools;
+  const auto config = load_config(common);
+  if (!config) return usage_error(config.error().message);
+  SlurmTools tools = Site{*config, common.root}.slurm_tools();
   if (!options.timeout.empty()) {
     const auto timeout = choose_timeout(options.timeout, {});
     if (!timeout) return usage_error(timeout.error().message);

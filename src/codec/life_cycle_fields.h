@@ -17,6 +17,7 @@ void for_each_field(Of<Fault> /*unused*/, auto&& visit) {
   visit("logged_at", &Fault::logged_at);
   visit("test_level", &Fault::test_level);
   visit("clears_by_test", &Fault::clears_by_test);
+  visit("is_over", &Fault::is_over);
 }
 
 void for_each_field(Of<LifeCycle> /*unused*/, auto&& visit) {

@@ -144,6 +144,7 @@ void for_each_field(Of<NodeMemory> /*unused*/, auto&& visit) {
   visit("watched_s", &NodeMemory::watched_s);
   visit("boot_id", &NodeMemory::boot_id);
   visit("accepted_at", &NodeMemory::accepted_at);
+  visit("last_step", &NodeMemory::last_step);
   visit("gpus", &NodeMemory::gpus);
   visit("ports", &NodeMemory::ports);
   visit("incidents", &NodeMemory::incidents);

@@ -46,12 +46,16 @@ std::vector<Target> list_targets(const std::vector<Gpu>& gpus, bool force) {
 }
 
 // Slurm numbers the devices of gres.conf in the order of their files.
-Number number_of(const Gpu& gpu, const std::vector<Gpu>& gpus, bool by_minor) {
-  if (!by_minor || !gpu.minor) return gpu.index;
+Number number_of(const Gpu& gpu, const std::vector<Gpu>& gpus, const TargetChoice& choice) {
+  if (!choice.by_minor || !gpu.minor) return gpu.index;
+  if (!choice.minors.empty()) {
+    const auto position = std::ranges::find(choice.minors, *gpu.minor);
+    return position == choice.minors.end() ? Number() : position - choice.minors.begin();
+  }
   return std::ranges::count_if(gpus, [&](const Gpu& other) { return other.minor && other.minor < gpu.minor; });
 }
 
-bool names(std::string_view word, const TestDevice& device, const std::vector<Gpu>& gpus, bool by_minor) {
+bool names(std::string_view word, const TestDevice& device, const std::vector<Gpu>& gpus, const TargetChoice& choice) {
   const Gpu& gpu = *std::ranges::find(gpus, device.index, &Gpu::index);
   if (word.starts_with("GPU-") || word.starts_with("MIG-"))
     return device.gpu.starts_with(word) || device.uuid().starts_with(word);
@@ -59,7 +63,7 @@ bool names(std::string_view word, const TestDevice& device, const std::vector<Gp
   const std::size_t dash = word.find('-');
   const Number first = parse_integer(word.substr(0, dash));
   const Number last = dash == std::string_view::npos ? first : parse_integer(word.substr(dash + 1));
-  const Number number = number_of(gpu, gpus, by_minor);
+  const Number number = number_of(gpu, gpus, choice);
   return first && last && first <= number && number <= last;
 }
 
@@ -73,7 +77,7 @@ Result<std::vector<Target>> choose_targets(const std::vector<Gpu>& gpus, const T
     const std::string_view word = trim(item);
     std::vector<std::string> named_gpus;
     for (const Target& target : targets) {
-      if (!names(word, target.device, gpus, choice.by_minor)) continue;
+      if (!names(word, target.device, gpus, choice)) continue;
       add_once(named_gpus, target.device.gpu);
       chosen.push_back(target.device);
     }

@@ -18,6 +18,7 @@ struct TargetChoice {
   std::string list;       // indices, ranges, UUIDs or PCI addresses, separated by commas; empty for all
   bool by_minor = false;  // numbers count device files, as Slurm does, and not as nvidia-smi does
   bool force = false;
+  std::vector<std::int64_t> minors;  // of the device files that count, if not all do
 };
 
 // A GPU in MIG mode stands for its MIG devices. Fails on a list that names something which is not there.

@@ -79,6 +79,7 @@ struct NodeMemory {
   double watched_s = 0;
   Text boot_id;
   Number accepted_at;  // when a person last vouched for the baseline
+  Number last_step;    // of the life cycle, that the agent has told of
   std::vector<KnownGpu> gpus;
   std::vector<KnownPort> ports;
   std::vector<Incident> incidents;  // the open ones; `gpuward history` adds the rest

@@ -39,6 +39,8 @@ class Monitor {
   // Forgets that a GPU called for replacement, and its past faults. False if it is not known.
   bool accept_repair(const std::string& uuid);
 
+  void note_step(std::int64_t id) { memory_.last_step = id; }
+
   [[nodiscard]] bool is_condemned(const std::string& uuid) const;
   [[nodiscard]] const NodeMemory& memory() const { return memory_; }
 

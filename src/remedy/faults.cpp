@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/lists.h"
-#include "model/active_test.h"
 
 namespace gpuward {
 namespace {
@@ -27,9 +26,7 @@ constexpr auto kProofs = std::to_array<Proof>({{"driver-", 1},
                                                {"nvlink-errors", 3}});
 
 std::int64_t test_level_for(const Finding& finding) {
-  const std::string subject = finding.subject.value_or("");
-  const auto failed_test = enum_named<TestKind>(subject.substr(0, subject.find(' ')));
-  if (failed_test && finding.id.starts_with("test-")) return std::max<std::int64_t>(traits_of(*failed_test).level, 2);
+  if (finding.test_level) return std::max<std::int64_t>(*finding.test_level, 2);
   const auto* proof = std::ranges::find_if(kProofs, [&](const Proof& p) { return finding.id.starts_with(p.id_start); });
   return proof != kProofs.end() ? proof->level : 2;
 }
@@ -48,7 +45,7 @@ Fault fault_of(const Finding& finding, const NodeReport& report) {
       .action = finding.action,
       .logged_at = finding.logged_at,
       .test_level = test_level_for(finding),
-      .clears_by_test = finding.id.starts_with("test-")};
+      .clears_by_test = finding.test_level.has_value()};
   if (!finding.uuid) return fault;
   fault.gpus.push_back(*finding.uuid);
   for (const GpuRef other : finding.also_affects) {

@@ -21,6 +21,8 @@ void choose_work(Turn& turn) {
   if (turn.times_drained() >= policy.hold_at) return turn.move_to(Phase::held, "it is a repeat offender");
 
   const bool awaits_only_a_test = state.remedied_at && std::ranges::all_of(faults, &Fault::clears_by_test);
+  // The fabric takes a while to come back after a reset, and a test would fail for that.
+  if (awaits_only_a_test && !turn.has_waited(*state.remedied_at, policy.stable_for)) return;
   const bool is_gone = faults.empty() && turn.has_waited(state.fault_seen_at, policy.stable_for);
   if ((awaits_only_a_test || is_gone) && seen.health_is_known) return begin_test(turn);
   if (state.remedied_at && !turn.has_waited(*state.remedied_at, policy.settle)) return;

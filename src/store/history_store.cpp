@@ -164,6 +164,7 @@ void HistoryStore::save(const NodeMemory& memory, const std::deque<Notice>& noti
   const NodeMemory node{.watched_s = memory.watched_s,
                         .boot_id = memory.boot_id,
                         .accepted_at = memory.accepted_at,
+                        .last_step = memory.last_step,
                         .ports = memory.ports};
   database.run("INSERT OR REPLACE INTO node VALUES (1, ?)", {to_json(node)});
   write_gpus(database, memory, is_behind_);

@@ -10,6 +10,7 @@
 #include "remedy/faults.h"
 #include "rules/judge.h"
 #include "rules/test_record.h"
+#include "slurm/configured_gpus.h"
 #include "sources/live_node.h"
 #include "store/life_cycle_store.h"
 
@@ -135,8 +136,12 @@ Seconds time_allowed(Hook hook, const Config& config) {
 
 }  // namespace
 
-TargetChoice gpus_of_job(const HookJob& job, const Site& /*site*/) {
-  return {.list = job.gpus, .by_minor = true};
+TargetChoice gpus_of_job(const HookJob& job, const Site& site) {
+  const Text conf = site.slurm_conf();
+  auto minors = conf ? configured_gpu_minors(*conf, site.node_name()) : std::nullopt;
+  // AutoDetect puts the GPUs in the order of their PCI addresses, as nvidia-smi does.
+  return {
+      .list = job.gpus, .by_minor = minors || !conf, .minors = std::move(minors).value_or(std::vector<std::int64_t>{})};
 }
 
 bool run_hook(Hook hook, const Site& site, bool dry_run, const LineSink& say) {

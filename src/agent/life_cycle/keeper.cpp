@@ -57,7 +57,7 @@ void Keeper::end_turn(const Result<Job::End>& end) {
     journal("{}", problem.empty() ? "the life cycle goes on" : "the life cycle is held up: " + problem);
   problem_ = std::move(problem);
 
-  const Number step_before = last_step_;
+  const std::int64_t step_before = last_step_;
   read_store();
   turn_timer_.start(failures_ == 0 && (is_due_ || last_step_ != step_before) ? Seconds(0) : time_to_next_turn());
 }
@@ -66,16 +66,16 @@ void Keeper::end_turn(const Result<Job::End>& end) {
 void Keeper::read_store() {
   if (job_.is_busy()) store_timer_.start(Seconds(1));
   const SharedDatabase::Stamp stamp = store_.stamp();
-  if (last_step_ && stamp == stamp_) return;
+  if (stamp == stamp_) return;
   auto state = store_.read_state();
-  const auto steps = store_.read_steps(last_step_.value_or(0));
+  const auto steps = store_.read_steps(last_step_);
   if (!state || !steps) return;
   stamp_ = stamp;
   state_ = std::move(*state);
   for (const Step& step : *steps) {
-    if (last_step_) handlers_.on_step(step);
+    last_step_ = step.id;
+    handlers_.on_step(step);
   }
-  last_step_ = steps->empty() ? last_step_.value_or(0) : steps->back().id;
 }
 
 Seconds Keeper::time_to_next_turn() const {

@@ -14,7 +14,7 @@ class Keeper {
  public:
   struct Handlers {
     std::function<const AgentStatus&()> status;
-    std::function<void(const Step&)> on_step;
+    std::function<void(const Step&)> on_step;  // for each that is stored, those of earlier runs too
   };
 
   Keeper(EventLoop& loop, Site site, Handlers handlers);
@@ -37,7 +37,7 @@ class Keeper {
 
   SharedDatabase::Stamp stamp_{};
   LifeCycle state_;
-  Number last_step_;
+  std::int64_t last_step_ = 0;
   std::optional<std::vector<std::string>> last_view_;  // of the node's health
   std::string problem_;
   Flag scheduler_answers_;
