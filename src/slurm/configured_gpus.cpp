@@ -10,7 +10,7 @@ namespace gpuward {
 std::optional<std::vector<std::int64_t>> configured_gpu_minors(const std::string& slurm_conf_path,
                                                                std::string_view node) {
   namespace conf = slurm_conf;
-  const auto gres_file = conf::read_conf(conf::beside(slurm_conf_path, "gres.conf"), "", conf::load_from_disk);
+  const auto gres_file = conf::read_conf(conf::beside(slurm_conf_path, "gres.conf"), "", conf::load_from_disk, node);
   if (!gres_file || !gres_file->faults.empty()) return std::nullopt;
   std::vector<const conf::ConfLine*> lines;
   for (const conf::ConfLine& line : gres_file->lines) {
@@ -20,7 +20,7 @@ std::optional<std::vector<std::int64_t>> configured_gpu_minors(const std::string
   if (gres.named("gpu").empty()) return std::nullopt;
 
   // The order of the types in Gres= comes before the order of the records.
-  const auto slurm_file = conf::read_conf(slurm_conf_path, "", conf::load_from_disk);
+  const auto slurm_file = conf::read_conf(slurm_conf_path, "", conf::load_from_disk, node);
   if (!slurm_file || !slurm_file->faults.empty()) return std::nullopt;
   const auto nodes = conf::entries_of(*slurm_file, "NodeName");
   const auto entry = std::ranges::find_if(nodes, [&](const auto& each) { return host_list_holds(each.name(), node); });

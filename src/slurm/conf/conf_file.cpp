@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/host_list.h"
 #include "base/lists.h"
 #include "base/text.h"
 
@@ -44,7 +45,8 @@ std::optional<Setting> take_setting(std::string_view& text) {
 
 class ConfReader {
  public:
-  ConfReader(ConfFile& conf, const std::string& root, const FileLoader& load) : conf_(conf), root_(root), load_(load) {}
+  ConfReader(ConfFile& conf, const std::string& root, const FileLoader& load, std::string_view only_node)
+      : conf_(conf), root_(root), load_(load), only_node_(only_node) {}
 
   Result<void> read(const std::string& path, std::string bytes) {
     const auto plain = as_plain_text(std::move(bytes));
@@ -61,7 +63,7 @@ class ConfReader {
       do {
         ++number;
       } while (append_line(take_line(rest), line.text) && !rest.empty());
-      if (trim(line.text).empty()) continue;
+      if (trim(line.text).empty() || is_for_other_nodes(line.text)) continue;
       line.file = path;
       if (++lines_ > kMostConfLines) return fail("{}: it has more than {} lines", conf_.path, kMostConfLines);
       const bool includes =
@@ -73,6 +75,14 @@ class ConfReader {
   }
 
  private:
+  [[nodiscard]] bool is_for_other_nodes(std::string_view line) const {
+    constexpr std::string_view kKey = "NodeName=";
+    if (only_node_.empty() || !same_word(line.substr(0, kKey.size()), kKey)) return false;
+    line.remove_prefix(kKey.size());
+    const std::string_view list = take_word(line);
+    return !list.starts_with('"') && !same_word(list, "DEFAULT") && !host_list_holds(list, only_node_);
+  }
+
   Result<void> add(ConfLine line) {
     std::string_view rest = trim(line.text);
     while (auto setting = take_setting(rest)) {
@@ -123,6 +133,7 @@ class ConfReader {
   ConfFile& conf_;
   const std::string& root_;
   const FileLoader& load_;
+  std::string_view only_node_;
   std::vector<std::string> open_;
   std::string cluster_ = "%c";
   std::size_t bytes_ = 0;
@@ -132,13 +143,15 @@ class ConfReader {
 
 }  // namespace
 
-Result<ConfFile> read_conf(const std::string& path, const std::string& root, const FileLoader& load) {
+Result<ConfFile> read_conf(const std::string& path, const std::string& root, const FileLoader& load,
+                           std::string_view only_node) {
   auto bytes = load(path);
   if (!bytes) return fail(bytes.error());
   Text& found = *bytes;
   ConfFile conf{.path = path, .exists = found.has_value()};
   if (!found) return conf;
-  if (const auto read = ConfReader(conf, root, load).read(path, std::move(*found)); !read) return fail(read.error());
+  if (const auto read = ConfReader(conf, root, load, only_node).read(path, std::move(*found)); !read)
+    return fail(read.error());
   return conf;
 }
 

@@ -80,7 +80,9 @@ Result<PlainText> as_plain_text(std::string bytes);
 
 // An absolute Include is looked for under `root`, and then beside `path`, where a copy of the folder would have it.
 // Fails on what cannot be read here, and past the limits above.
-Result<ConfFile> read_conf(const std::string& path, const std::string& root, const FileLoader& load);
+// With `only_node`, the NodeName lines of other nodes are passed over unparsed, which is much faster.
+Result<ConfFile> read_conf(const std::string& path, const std::string& root, const FileLoader& load,
+                           std::string_view only_node = {});
 
 // `name` in the folder of `path`.
 std::string beside(const std::string& path, std::string_view name);

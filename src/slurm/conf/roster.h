@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/host_list.h"
 #include "slurm/conf/cluster.h"
 
 namespace gpuward::slurm_conf {
@@ -36,11 +37,9 @@ class Roster {
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
-  [[nodiscard]] bool is_exhausted() const { return names_seen_ > kMostNames || nodes_.size() > kMostHostsInAll; }
+  [[nodiscard]] bool is_exhausted() const { return names_seen_ > kMostNames || nodes_.size() > kMostHosts; }
 
  private:
-  static constexpr std::size_t kMostHostsInAll = 100'000;
-
   std::vector<Node> nodes_;
   std::unordered_map<std::string, std::size_t> positions_;
   std::unordered_map<std::string, std::vector<std::size_t>> sets_;
