@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/files.h"
 #include "base/host_list.h"
 #include "base/text.h"
 #include "cli/console.h"
@@ -61,7 +62,19 @@ Result<Hardware> read_hardware(const GresArguments& arguments, const CommonOptio
   return hardware;
 }
 
-int run_gres(const GresArguments& arguments, const CommonOptions& common) {
+// In "--exclude 0 q.txt" the parser gives both words to the option.
+void reclaim_paths(GresArguments& arguments) {
+  const auto is_path = [](const std::string& word) {
+    return word == "-" || (!minor_in_path(word) && path_exists(word));
+  };
+  while (arguments.excluded.size() > 1 && is_path(arguments.excluded.back())) {
+    arguments.paths.insert(arguments.paths.begin(), arguments.excluded.back());
+    arguments.excluded.pop_back();
+  }
+}
+
+int run_gres(GresArguments arguments, const CommonOptions& common) {
+  reclaim_paths(arguments);
   const auto config = load_config(common);
   if (!config) return usage_error(config.error().message);
   const auto timeout = choose_timeout(arguments.timeout, *config);

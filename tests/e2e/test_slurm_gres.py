@@ -60,6 +60,11 @@ def test_a_gpu_is_reserved_for_the_display(tmp_path, name):
     assert column(plan, "links") == ["-1,0,0", "0,-1,3", "0,3,-1"]
 
 
+def test_exclusions_may_come_before_the_files(tmp_path):
+    done = run("slurm", "gres", "--json", "--exclude", "0,1", "--exclude", "3", *saved(tmp_path, smi_query(), POWER_TOPO))
+    assert column(plan_of(done), "files") == [["/dev/nvidia2"]]
+
+
 LAYOUTS = {
     "slurmd -C": ("0-63", "64-127", "NodeName=p9 CPUs=128 Boards=1 SocketsPerBoard=2 CoresPerSocket=16 ThreadsPerCore=4 RealMemory=1000\nUpTime=1-02:03:04\n"),
     "x86 threads": ("0-15,32-47", "16-31,48-63", "Thread(s) per core: 2\nCore(s) per socket: 16\nSocket(s): 2\n"),
