@@ -71,6 +71,19 @@ bool split_directive(std::string_view text, const ConfLine& at, std::vector<Word
   return quote == 0;
 }
 
+Fault refusal(const Word& word, std::string_view name, std::size_t matches) {
+  const auto& [text, at] = word;
+  if (matches == 1)
+    return {Fault::Kind::refused, at, fmt::format("sbatch refuses {} without a value", text), "Give it one."};
+  if (matches == 0 && text.starts_with("--")) {
+    return {Fault::Kind::unknown_option, at, fmt::format("sbatch refuses --{}, unless a plugin adds it", name),
+            "Check its spelling against sbatch --help."};
+  }
+  return {
+      Fault::Kind::refused, at, fmt::format("sbatch refuses {}, which names no single option", text),
+      name == "gpu" ? "Write:\n#SBATCH " + replace_all(text, "--gpu", "--gpus") : "Spell it out as in sbatch --help."};
+}
+
 void read_options(const std::vector<Word>& words, BatchScript& script) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     const auto& [word, at] = words[i];
@@ -94,19 +107,7 @@ void read_options(const std::vector<Word>& words, BatchScript& script) {
           {at, std::string(matches[0].name), matches[0].takes_value && !has_value ? words[++i].text : attached});
       continue;
     }
-    if (matches.size() == 1) {
-      script.faults.push_back(
-          {Fault::Kind::refused, at, fmt::format("sbatch refuses {} without a value", word), "Give it one."});
-    } else if (matches.empty() && is_long) {
-      script.faults.push_back({Fault::Kind::unknown_option, at,
-                               fmt::format("sbatch refuses --{}, unless a plugin adds it", name),
-                               "Check its spelling against sbatch --help."});
-    } else {
-      script.faults.push_back({Fault::Kind::refused, at,
-                               fmt::format("sbatch refuses {}, which names no single option", word),
-                               name == "gpu" ? "Write:\n#SBATCH " + replace_all(word, "--gpu", "--gpus")
-                                             : "Spell it out as in sbatch --help."});
-    }
+    script.faults.push_back(refusal(words[i], name, matches.size()));
     if (value_follows && !words[i + 1].text.starts_with('-')) ++i;
   }
 }
