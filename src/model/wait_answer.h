@@ -104,7 +104,7 @@ struct JobInTheWay {
   std::string state;
 };
 
-struct Obstacle {
+struct Hindrance {
   WaitCause cause = WaitCause::unknown;
   Waiting waiting = Waiting::may_help;
   std::string summary;
@@ -136,8 +136,8 @@ struct WaitAnswer {
   std::string as_of;
   std::string expected_start;
   std::string expected_nodes;
-  Obstacle main;
-  std::vector<Obstacle> also;
+  Hindrance main;
+  std::vector<Hindrance> also;
   Waiting waiting = Waiting::may_help;  // with all obstacles counted
   std::vector<JobPart> parts;
   std::vector<Unchecked> unchecked;

@@ -27,7 +27,7 @@ Json limit_json(const LimitMet& limit) {
           {"value", limit.value}, {"used", or_null(limit.used)}, {"requested", or_null(limit.requested)}};
 }
 
-Json obstacle_json(const Obstacle& obstacle) {
+Json obstacle_json(const Hindrance& obstacle) {
   return {
       {"cause", name_of(obstacle.cause)},
       {"waiting_helps", helps_json(obstacle.cause, obstacle.waiting)},

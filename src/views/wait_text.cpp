@@ -11,7 +11,7 @@ std::string cut(const std::string& text, std::size_t longest) {
   return text.size() <= longest ? text : text.substr(0, longest) + "...";
 }
 
-std::string obstacle_text(std::string_view label, const Obstacle& obstacle, const Style& style) {
+std::string obstacle_text(std::string_view label, const Hindrance& obstacle, const Style& style) {
   constexpr std::size_t kLongestLine = 1000;
   const bool is_guess = !obstacle.certain && !contains(obstacle.summary, "probably");
   std::string out =
@@ -50,7 +50,7 @@ std::string render_text(const WaitAnswer& answer, const Style& style) {
                           fmt::format("Slurm expects {}{}.", answer.expected_start,
                                       answer.expected_nodes.empty() ? "" : ", on " + cut(answer.expected_nodes, 100)));
   }
-  for (const Obstacle& obstacle : answer.also) out += '\n' + obstacle_text("also", obstacle, style);
+  for (const Hindrance& obstacle : answer.also) out += '\n' + obstacle_text("also", obstacle, style);
 
   out += '\n';
   if (is_pending && !answer.reason.empty()) out += style.labelled("reason", cut(answer.reason, 200));

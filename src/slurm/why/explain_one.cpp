@@ -13,14 +13,14 @@ namespace gpuward::why_job {
 namespace {
 
 using enum WaitCause;
-using Obstacles = std::vector<Obstacle>;
+using Obstacles = std::vector<Hindrance>;
 
 bool is_about_nodes(WaitCause cause) {
   return cause == nodes_unavailable || cause == nodes_reserved || cause == request_unsatisfiable;
 }
 
 // Higher for what a user most needs to hear. Busy nodes are the normal state of a cluster.
-int weight_of(const Obstacle& obstacle) {
+int weight_of(const Hindrance& obstacle) {
   if (obstacle.cause == resources) return obstacle.certain ? 2 : 0;
   if (obstacle.cause == licenses && !obstacle.certain) return 1;
   return 3 + 2 * static_cast<int>(obstacle.waiting) + (obstacle.certain ? 1 : 0);
@@ -28,7 +28,7 @@ int weight_of(const Obstacle& obstacle) {
 
 int weight_of(const Findings& findings) {
   int weight = -1;
-  for (const Obstacle& obstacle : findings.obstacles) weight = std::max(weight, weight_of(obstacle));
+  for (const Hindrance& obstacle : findings.obstacles) weight = std::max(weight, weight_of(obstacle));
   return weight;
 }
 
@@ -49,9 +49,9 @@ Findings probe_partitions(const Inquiry& inquiry, std::vector<std::string>& othe
   const auto best = std::ranges::min_element(all, {}, [](const Findings& each) { return weight_of(each); });
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (&all[i] == &*best || all[i].obstacles.empty()) continue;
-    stated_elsewhere = stated_elsewhere || std::ranges::count(all[i].obstacles, inquiry.stated, &Obstacle::cause) > 0;
+    stated_elsewhere = stated_elsewhere || std::ranges::count(all[i].obstacles, inquiry.stated, &Hindrance::cause) > 0;
     const auto worst =
-        std::ranges::max_element(all[i].obstacles, {}, [](const Obstacle& each) { return weight_of(each); });
+        std::ranges::max_element(all[i].obstacles, {}, [](const Hindrance& each) { return weight_of(each); });
     others.push_back(fmt::format("In partition {}: {}.", names[i], worst->summary));
   }
   return std::move(*best);
@@ -59,7 +59,7 @@ Findings probe_partitions(const Inquiry& inquiry, std::vector<std::string>& othe
 
 // Takes from `found` the obstacle that best accounts for a vague reason.
 Obstacles::iterator behind(const Inquiry& inquiry, Obstacles& found) {
-  const auto heaviest = std::ranges::max_element(found, {}, [](const Obstacle& each) { return weight_of(each); });
+  const auto heaviest = std::ranges::max_element(found, {}, [](const Hindrance& each) { return weight_of(each); });
   if (heaviest == found.end()) return heaviest;
   if (inquiry.stated == resources || inquiry.stated == not_yet_scheduled) return heaviest;
   if (heaviest->cause != resources) return heaviest;
@@ -68,26 +68,26 @@ Obstacles::iterator behind(const Inquiry& inquiry, Obstacles& found) {
   return only_busy ? heaviest : found.end();
 }
 
-Obstacle choose_main(const Inquiry& inquiry, Obstacle stated, bool is_vague, Obstacles& found) {
-  auto chosen = is_vague ? behind(inquiry, found) : std::ranges::find(found, stated.cause, &Obstacle::cause);
+Hindrance choose_main(const Inquiry& inquiry, Hindrance stated, bool is_vague, Obstacles& found) {
+  auto chosen = is_vague ? behind(inquiry, found) : std::ranges::find(found, stated.cause, &Hindrance::cause);
   if (chosen == found.end() && stated.cause == dependency)
-    chosen = std::ranges::find(found, dependency_never_satisfied, &Obstacle::cause);
+    chosen = std::ranges::find(found, dependency_never_satisfied, &Hindrance::cause);
   if (chosen == found.end() && stated.cause == reservation)
-    chosen = std::ranges::find(found, reservation_unusable, &Obstacle::cause);
+    chosen = std::ranges::find(found, reservation_unusable, &Hindrance::cause);
   // Slurm gives this reason too when the partition is large enough, but too few of its nodes will do.
   if (chosen == found.end() && stated.cause == partition_node_limit)
-    chosen = std::ranges::find_if(found, is_about_nodes, &Obstacle::cause);
+    chosen = std::ranges::find_if(found, is_about_nodes, &Hindrance::cause);
   if (chosen == found.end()) return stated;
-  Obstacle main = std::move(*chosen);
+  Hindrance main = std::move(*chosen);
   found.erase(chosen);
   const bool is_confirmed = !is_vague || main.cause == resources || contains(inquiry.job.reason, "UnavailableNodes:");
   if (main.cause == stated.cause && is_confirmed) main.certain = true;
   return main;
 }
 
-void add_node_notes(const Job& job, Findings& findings, Obstacle& main) {
+void add_node_notes(const Job& job, Findings& findings, Hindrance& main) {
   const bool waits_its_turn = main.cause == priority || main.cause == resources || main.cause == not_yet_scheduled;
-  const auto busy = std::ranges::find(findings.obstacles, resources, &Obstacle::cause);
+  const auto busy = std::ranges::find(findings.obstacles, resources, &Hindrance::cause);
   if (busy != findings.obstacles.end()) {
     if (waits_its_turn) {
       main.details.push_back(busy->summary + '.');
@@ -112,18 +112,18 @@ void add_node_notes(const Job& job, Findings& findings, Obstacle& main) {
 Waiting overall_waiting(const WaitAnswer& answer) {
   const WaitCause cause = answer.main.cause;
   const bool is_due_later = cause == dependency || cause == begin_time || cause == reservation;
-  const auto counted_as = [&](const Obstacle& obstacle) {
+  const auto counted_as = [&](const Hindrance& obstacle) {
     const bool may_pass = !obstacle.certain || (is_due_later && obstacle.cause == nodes_unavailable);
     return may_pass ? std::min(obstacle.waiting, Waiting::may_help) : obstacle.waiting;
   };
   Waiting worst = counted_as(answer.main);
-  for (const Obstacle& obstacle : answer.also) worst = std::max(worst, counted_as(obstacle));
+  for (const Hindrance& obstacle : answer.also) worst = std::max(worst, counted_as(obstacle));
   return worst;
 }
 
-Obstacle not_waiting(const Inquiry& inquiry) {
+Hindrance not_waiting(const Inquiry& inquiry) {
   const Job& job = inquiry.job;
-  Obstacle found{.cause = not_pending, .summary = inquiry.progress_of(job)};
+  Hindrance found{.cause = not_pending, .summary = inquiry.progress_of(job)};
   if (!job.nodes.empty()) found.details.push_back(fmt::format("Its nodes: {}.", job.nodes));
   if (job.start && job.submitted && job.start >= job.submitted && !job.nodes.empty())
     found.details.push_back(
@@ -132,14 +132,14 @@ Obstacle not_waiting(const Inquiry& inquiry) {
     found.details.emplace_back("It has its nodes, and waits for them to boot or for the prolog.");
   if (job.state == "SUSPENDED")
     found.details.emplace_back("It was suspended by an administrator, or to make room for another job.");
-  const Obstacle stated = stated_obstacle(job);
+  const Hindrance stated = stated_obstacle(job);
   if (stated.cause == not_pending) found.fix = stated.fix;
   if (stated.cause == not_pending || (!job.is_active() && stated.cause != unknown && stated.cause != not_yet_scheduled))
     found.details.push_back(fmt::format("Its last reason was {}: {}.", job.reason, stated.summary));
   return found;
 }
 
-void explain_pending(const Inquiry& inquiry, Obstacle stated, WaitAnswer& answer) {
+void explain_pending(const Inquiry& inquiry, Hindrance stated, WaitAnswer& answer) {
   const Job& job = inquiry.job;
   Findings findings;
   probe_schedule(inquiry, findings);
@@ -154,14 +154,14 @@ void explain_pending(const Inquiry& inquiry, Obstacle stated, WaitAnswer& answer
   const Reason* reason = find_reason(job.reason);
   bool is_vague = reason != nullptr ? reason->is_vague : stated.cause == unknown;
   // The reason may be that of the last partition tried, while another would do.
-  if (stated_elsewhere && std::ranges::count(findings.obstacles, stated.cause, &Obstacle::cause) == 0 &&
+  if (stated_elsewhere && std::ranges::count(findings.obstacles, stated.cause, &Hindrance::cause) == 0 &&
       stated.cause != resources) {
     stated = stated_obstacle({.reason = "Priority"});
     stated.summary = "Slurm's reason holds for only some of its partitions, and it waits its turn in another";
     is_vague = true;
   }
   answer.main = choose_main(inquiry, std::move(stated), is_vague, findings.obstacles);
-  Obstacle& main = answer.main;
+  Hindrance& main = answer.main;
   add_node_notes(job, findings, main);
   if (main.cause == priority || main.cause == resources) describe_queue(inquiry, main);
   if (main.cause == priority && (job.start || (findings.has_nodes && job.licences.empty())))
@@ -169,7 +169,7 @@ void explain_pending(const Inquiry& inquiry, Obstacle stated, WaitAnswer& answer
   append(main.details, std::move(other_partitions));
 
   answer.also = std::move(findings.obstacles);
-  std::ranges::stable_sort(answer.also, std::greater{}, [](const Obstacle& each) { return weight_of(each); });
+  std::ranges::stable_sort(answer.also, std::greater{}, [](const Hindrance& each) { return weight_of(each); });
   answer.waiting = overall_waiting(answer);
   if (answer.waiting != Waiting::futile && job.start && (!inquiry.now || job.start >= inquiry.now)) {
     answer.expected_start = time_text(job.start);
@@ -189,7 +189,7 @@ WaitAnswer explain_one(const Cluster& cluster, const Job& job, Number now) {
                     .request = request_text(job),
                     .as_of = time_text(now),
                     .unchecked = cluster.gaps};
-  Obstacle stated = stated_obstacle(job);
+  Hindrance stated = stated_obstacle(job);
   // A requeued job can still carry the reason for which its last run ended.
   if (stated.cause == not_pending)
     stated = {

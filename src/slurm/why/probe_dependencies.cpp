@@ -78,7 +78,7 @@ class Chain {
   std::size_t followed_ = 0;
 };
 
-void describe(const Inquiry& inquiry, const Dependency& dependency, Obstacle& found) {
+void describe(const Inquiry& inquiry, const Dependency& dependency, Hindrance& found) {
   const auto jobs = awaited_by(inquiry.cluster, inquiry.job, dependency);
   if (jobs.empty() && dependency.job.empty())
     return inquiry.lacks("jobs", "the jobs of that name", "scontrol show job");
@@ -127,8 +127,8 @@ void probe_dependencies(const Inquiry& inquiry, Findings& findings) {
                      (any_will_do ? failed == dependencies.size() : failed > 0);
   if (failed > 0) std::erase_if(dependencies, [&](const Dependency& each) { return each.has_failed != never; });
 
-  Obstacle found{.cause = never ? WaitCause::dependency_never_satisfied : WaitCause::dependency,
-                 .waiting = never ? Waiting::futile : Waiting::helps};
+  Hindrance found{.cause = never ? WaitCause::dependency_never_satisfied : WaitCause::dependency,
+                  .waiting = never ? Waiting::futile : Waiting::helps};
   std::vector<std::string> conditions;
   for (const Dependency& dependency : dependencies) {
     if (conditions.size() == kMostShown) break;
@@ -142,7 +142,7 @@ void probe_dependencies(const Inquiry& inquiry, Findings& findings) {
                           never ? "Cancel it and submit both again" : "Wait", inquiry.id());
 
   if (const Job* stuck = never ? nullptr : Chain(inquiry.cluster).stuck_behind(job)) {
-    const Obstacle root = stated_obstacle(*stuck);
+    const Hindrance root = stated_obstacle(*stuck);
     found.waiting = Waiting::futile;
     found.summary += fmt::format(", but job {} will not start by itself ({})", stuck->id, stuck->reason);
     found.fix = fmt::format("See to job {} first; run: gpuward why job {}", stuck->id, shell_word(stuck->id));

@@ -13,7 +13,7 @@ constexpr std::size_t kMostHoldersShown = 3;
 constexpr std::size_t kMostLicences = 16;
 
 // Returns how many the running jobs hold.
-std::int64_t add_holders(const Inquiry& inquiry, const std::string& name, Obstacle& found) {
+std::int64_t add_holders(const Inquiry& inquiry, const std::string& name, Hindrance& found) {
   std::int64_t held = 0;
   for (const Job& other : inquiry.cluster.jobs) {
     if (!contains(other.licences, name) || !other.is_active()) continue;
@@ -32,8 +32,8 @@ Licence licence_named(const Cluster& cluster, const std::string& name) {
   return {.total = configured > 0 ? Number(configured) : std::nullopt};
 }
 
-std::optional<Obstacle> shortage_of(const Inquiry& inquiry, const Amount& wanted) {
-  Obstacle found{
+std::optional<Hindrance> shortage_of(const Inquiry& inquiry, const Amount& wanted) {
+  Hindrance found{
       .cause = WaitCause::licenses, .waiting = Waiting::helps, .fix = "Wait for a job that holds it to end."};
   const std::int64_t held = add_holders(inquiry, wanted.name, found);
   const Licence licence = licence_named(inquiry.cluster, wanted.name);
@@ -72,13 +72,13 @@ std::optional<Obstacle> shortage_of(const Inquiry& inquiry, const Amount& wanted
 void probe_licences(const Inquiry& inquiry, Findings& findings) {
   Amounts wanted = parse_licences(inquiry.job.licences);
   wanted.resize(std::min(wanted.size(), kMostLicences));
-  std::vector<Obstacle> shortages;
+  std::vector<Hindrance> shortages;
   for (const Amount& each : wanted) {
     if (auto shortage = shortage_of(inquiry, each)) shortages.push_back(std::move(*shortage));
   }
   const bool any_will_do = contains(inquiry.job.licences, "|");
   if (any_will_do && shortages.size() < wanted.size()) return;
-  if (any_will_do && shortages.size() > 1) shortages = {*std::ranges::min_element(shortages, {}, &Obstacle::waiting)};
+  if (any_will_do && shortages.size() > 1) shortages = {*std::ranges::min_element(shortages, {}, &Hindrance::waiting)};
   append(findings.obstacles, std::move(shortages));
 }
 

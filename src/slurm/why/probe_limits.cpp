@@ -87,7 +87,7 @@ std::string fix_for(const Inquiry& inquiry, const Trial& trial) {
                      trial.kind->name, limit.resource.empty() ? "" : shell_word(limit.resource) + '=', enough);
 }
 
-Obstacle obstacle_of(const Inquiry& inquiry, const Trial& trial) {
+Hindrance obstacle_of(const Inquiry& inquiry, const Trial& trial) {
   const Limit& limit = *trial.limit;
   const Rule rule = trial.kind->rule;
   const bool counts_others = rule == Rule::shared || rule == Rule::budget;
@@ -160,7 +160,7 @@ void probe_limits(const Inquiry& inquiry, const Place& place, Findings& findings
     if (named == nullptr && levels.empty()) inquiry.lacks("limits", "the limit's value", "scontrol show assoc_mgr");
   }
   if (named != nullptr) {
-    Obstacle& found = findings.obstacles.emplace_back(obstacle_of(inquiry, *named));
+    Hindrance& found = findings.obstacles.emplace_back(obstacle_of(inquiry, *named));
     if (named->asked && !named->fails())
       found.details.emplace_back(
           "These figures alone are within the limit. Slurm counts what it would allocate, such as whole "
@@ -168,7 +168,7 @@ void probe_limits(const Inquiry& inquiry, const Place& place, Findings& findings
   }
   for (const Trial& trial : trials) {
     if (&trial == named || !is_hidden_obstacle(inquiry.cluster, trial)) continue;
-    Obstacle& found = findings.obstacles.emplace_back(obstacle_of(inquiry, trial));
+    Hindrance& found = findings.obstacles.emplace_back(obstacle_of(inquiry, trial));
     // scontrol does not show whether the job's QOS is flagged to override its partition's.
     const bool may_be_overridden = std::ranges::any_of(trials, [&](const Trial& other) {
       return other.is_overridden && other.level->is_qos && other.kind == trial.kind && !other.fails();

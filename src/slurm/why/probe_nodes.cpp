@@ -99,10 +99,10 @@ std::string shortage(const NodeSurvey& survey, Fit fit, std::string_view stopped
                      left == 1 ? "is" : "are", rest_as);
 }
 
-Obstacle unsatisfiable(const NodeSurvey& survey, const Place& place) {
-  Obstacle found{.cause = WaitCause::request_unsatisfiable,
-                 .waiting = Waiting::futile,
-                 .fix = "Cancel it, and submit it with a request that these nodes can meet, or to another partition."};
+Hindrance unsatisfiable(const NodeSurvey& survey, const Place& place) {
+  Hindrance found{.cause = WaitCause::request_unsatisfiable,
+                  .waiting = Waiting::futile,
+                  .fix = "Cancel it, and submit it with a request that these nodes can meet, or to another partition."};
   found.summary = fmt::format("No nodes of partition {} can ever meet its request", place.name);
   if (!survey.barred.empty()) {
     found.details.push_back(
@@ -117,7 +117,7 @@ Obstacle unsatisfiable(const NodeSurvey& survey, const Place& place) {
   return found;
 }
 
-Obstacle out_of_service(const Inquiry& inquiry, const NodeSurvey& survey) {
+Hindrance out_of_service(const Inquiry& inquiry, const NodeSurvey& survey) {
   const Candidates stopped = survey.stopped_at(Fit::out_of_service);
   // Only a drain, or a node set down, is sure to need a person.
   const bool may_return = std::ranges::all_of(stopped, [](const Candidate* each) {
@@ -126,9 +126,9 @@ Obstacle out_of_service(const Inquiry& inquiry, const NodeSurvey& survey) {
            (!node.state.empty() && !contains(node.state, "DRAIN") && !node.is("DOWN") && !node.is("FAIL") &&
             !node.is("FUTURE"));
   });
-  Obstacle found{.cause = WaitCause::nodes_unavailable,
-                 .waiting = may_return ? Waiting::may_help : Waiting::futile,
-                 .summary = shortage(survey, Fit::out_of_service, "out of service", "in service")};
+  Hindrance found{.cause = WaitCause::nodes_unavailable,
+                  .waiting = may_return ? Waiting::may_help : Waiting::futile,
+                  .summary = shortage(survey, Fit::out_of_service, "out of service", "in service")};
   describe(stopped, found.details, found.nodes);
   const bool is_named = !stopped.empty() && stopped[0]->is_required;
   const std::string names = host_list_of(stopped);
@@ -140,7 +140,7 @@ Obstacle out_of_service(const Inquiry& inquiry, const NodeSurvey& survey) {
   return found;
 }
 
-Obstacle reserved(const Inquiry& inquiry, const NodeSurvey& survey) {
+Hindrance reserved(const Inquiry& inquiry, const NodeSurvey& survey) {
   const Candidates stopped = survey.stopped_at(Fit::reserved);
   Number start;
   Number end;
@@ -150,7 +150,7 @@ Obstacle reserved(const Inquiry& inquiry, const NodeSurvey& survey) {
     end = std::max(end, each->reservation->second.end);
   }
   const std::int64_t minutes_left = start && inquiry.now ? (*start - *inquiry.now) / 60 - 1 : 0;
-  Obstacle found{
+  Hindrance found{
       .cause = WaitCause::nodes_reserved,
       .waiting = end && inquiry.now && *end - *inquiry.now < kLongestWait ? Waiting::helps : Waiting::may_help,
       .summary = shortage(survey, Fit::reserved,
@@ -199,9 +199,9 @@ void probe_nodes(const Inquiry& inquiry, const Place& place, Findings& findings)
       (!has_states || std::ssize(survey.candidates) + std::ssize(survey.unseen) < survey.request.nodes))
     return;
 
-  Obstacle found;
+  Hindrance found;
   if (!survey.barred.empty() || !survey.suffices(Fit::out_of_service)) {
-    const bool is_said = std::ranges::count(findings.obstacles, WaitCause::partition_node_limit, &Obstacle::cause) > 0;
+    const bool is_said = std::ranges::count(findings.obstacles, WaitCause::partition_node_limit, &Hindrance::cause) > 0;
     if (is_said) return;
     found = unsatisfiable(survey, place);
   } else if (!survey.suffices(Fit::reserved)) {

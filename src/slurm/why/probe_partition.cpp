@@ -17,7 +17,7 @@ std::string other_partition(const Inquiry& inquiry, const Place& place, const au
 
 // A QOS can be flagged to exceed its partition's limits, and scontrol does not show that. Slurm checks those limits
 // before it lets a job queue, so a job in the queue has passed them.
-void add_exceeded(const Inquiry& inquiry, Obstacle found, Findings& findings) {
+void add_exceeded(const Inquiry& inquiry, Hindrance found, Findings& findings) {
   const bool may_be_exempt = !inquiry.job.qos.empty() && inquiry.stated != found.cause;
   const bool has_passed = inquiry.stated == WaitCause::priority || inquiry.stated == WaitCause::resources;
   if (may_be_exempt && has_passed && !contains(inquiry.job.partitions, ",")) return;
@@ -48,12 +48,12 @@ void probe_size(const Inquiry& inquiry, const Place& place, Findings& findings) 
   if (!job.min_nodes) return;
   const std::int64_t asked = *job.min_nodes;
   const auto exceeded = [&](const char* limit, std::string_view words, std::int64_t value) {
-    return Obstacle{.cause = WaitCause::partition_node_limit,
-                    .waiting = Waiting::futile,
-                    .summary = fmt::format("It asks for {}, and partition {} {} {} ({})", counted(asked, "node"),
-                                           place.name, words, value, limit),
-                    .fix = fmt::format("Submit it with --nodes={}, or to another partition.", value),
-                    .limit = LimitMet{limit, fmt::format("partition {}", place.name), "node", value, {}, asked}};
+    return Hindrance{.cause = WaitCause::partition_node_limit,
+                     .waiting = Waiting::futile,
+                     .summary = fmt::format("It asks for {}, and partition {} {} {} ({})", counted(asked, "node"),
+                                            place.name, words, value, limit),
+                     .fix = fmt::format("Submit it with --nodes={}, or to another partition.", value),
+                     .limit = LimitMet{limit, fmt::format("partition {}", place.name), "node", value, {}, asked}};
   };
   const bool is_stated = inquiry.stated == WaitCause::partition_node_limit;
   if (partition.max_nodes && asked > *partition.max_nodes &&

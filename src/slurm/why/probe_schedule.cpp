@@ -9,7 +9,7 @@ namespace gpuward::why_job {
 namespace {
 
 // What the table says of another reason than the job's own.
-Obstacle as_if(const Job& job, std::string_view reason) {
+Hindrance as_if(const Job& job, std::string_view reason) {
   return stated_obstacle({.id = job.id, .family = job.family, .reason = std::string(reason)});
 }
 
@@ -21,14 +21,14 @@ bool is_hold(WaitCause cause) {
 void probe_hold(const Inquiry& inquiry, Findings& findings) {
   const Job& job = inquiry.job;
   if (is_hold(inquiry.stated)) {
-    Obstacle hold = stated_obstacle(job);
+    Hindrance hold = stated_obstacle(job);
     if (job.priority == 0) hold.waiting = Waiting::futile;
     if (job.restarts > 0)
       hold.details.push_back(fmt::format("It has been requeued {}.", counted(*job.restarts, "time")));
     if (!job.admin_comment.empty()) hold.details.push_back("The administrators' comment: " + job.admin_comment);
     findings.obstacles.push_back(std::move(hold));
   } else if (job.priority == 0) {
-    Obstacle hold = as_if(job, "JobHeldAdmin");
+    Hindrance hold = as_if(job, "JobHeldAdmin");
     hold.summary = "Its priority is 0, so it is held";
     hold.fix = "Once nothing else is in its way, run: scontrol release " + inquiry.id();
     findings.obstacles.push_back(std::move(hold));
@@ -40,7 +40,7 @@ void probe_times(const Inquiry& inquiry, Findings& findings) {
   const bool is_stated = inquiry.stated == WaitCause::begin_time;
   const Number begin = job.eligible || !is_stated ? job.eligible : job.start;
   if (begin && (is_stated || (inquiry.now && begin > inquiry.now && job.reservation.empty()))) {
-    Obstacle early = as_if(job, "BeginTime");
+    Hindrance early = as_if(job, "BeginTime");
     early.summary = "It may not start before " + inquiry.when(*begin);
     if (job.restarts > 0)
       early.details.emplace_back("It was requeued, and Slurm lets a requeued job rest for a while.");
@@ -48,7 +48,7 @@ void probe_times(const Inquiry& inquiry, Findings& findings) {
   }
   const Number earliest = std::max(inquiry.now, job.eligible);
   if (job.deadline && earliest && *earliest + times(job.least_minutes().value_or(0), 60) > *job.deadline) {
-    Obstacle late = as_if(job, "DeadLine");
+    Hindrance late = as_if(job, "DeadLine");
     late.summary += ", " + time_text(job.deadline);
     findings.obstacles.push_back(std::move(late));
   }
@@ -60,7 +60,7 @@ void probe_reservation(const Inquiry& inquiry, Findings& findings) {
   if (job.reservation.empty() || contains(job.reservation, ",")) return;
   const Reservation* reservation = find_in(inquiry.cluster.reservations, job.reservation);
   const bool is_stated = inquiry.stated == WaitCause::reservation;
-  Obstacle found = as_if(job, "Reservation");
+  Hindrance found = as_if(job, "Reservation");
   if (reservation == nullptr || !reservation->start || !reservation->end) {
     inquiry.lacks("reservations", "reservation " + job.reservation, "scontrol show reservation");
     found.summary += ' ' + job.reservation;
@@ -95,7 +95,7 @@ void probe_array(const Inquiry& inquiry, Findings& findings) {
   const std::int64_t running = std::ranges::count_if(
       inquiry.cluster.jobs, [&](const Job& other) { return other.family == job.family && other.is_active(); });
   if (running < *job.throttle && inquiry.stated != WaitCause::array_task_limit) return;
-  Obstacle found = as_if(job, "JobArrayTaskLimit");
+  Hindrance found = as_if(job, "JobArrayTaskLimit");
   found.summary = fmt::format("Its array may run only {} at a time", counted(*job.throttle, "task"));
   found.limit = {"ArrayTaskThrottle",
                  "array " + job.family,

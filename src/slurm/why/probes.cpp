@@ -17,7 +17,7 @@ std::string id_for_commands(const Job& job) {
   return shell_word(contains(job.id, "[") ? job.family : job.id);
 }
 
-Obstacle limit_obstacle(const Job& job, const LimitReason& reason) {
+Hindrance limit_obstacle(const Job& job, const LimitReason& reason) {
   using Rule = LimitKind::Rule;
   const Rule rule = reason.kind->rule;
   const bool is_own = rule == Rule::most || rule == Rule::least;
@@ -66,7 +66,7 @@ std::string Inquiry::progress_of(const Job& other) const {
                      other.exit_code.empty() ? "" : ", with exit code " + other.exit_code);
 }
 
-Obstacle stated_obstacle(const Job& job) {
+Hindrance stated_obstacle(const Job& job) {
   if (const auto limit = parse_limit_reason(job.reason)) return limit_obstacle(job, *limit);
   const Reason* reason = find_reason(job.reason);
   if (reason == nullptr) {

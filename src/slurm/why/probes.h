@@ -35,7 +35,7 @@ struct Inquiry {
 };
 
 struct Findings {
-  std::vector<Obstacle> obstacles;
+  std::vector<Hindrance> obstacles;
 
   // How the nodes stand, for an answer that is about nodes or the queue.
   std::vector<std::string> node_notes;
@@ -57,10 +57,10 @@ void probe_limits(const Inquiry& inquiry, const Place& place, Findings& findings
 void probe_nodes(const Inquiry& inquiry, const Place& place, Findings& findings);
 
 // Adds to a job that waits its turn: who is ahead, and who holds the nodes planned for it.
-void describe_queue(const Inquiry& inquiry, Obstacle& obstacle);
+void describe_queue(const Inquiry& inquiry, Hindrance& obstacle);
 
 // What the reason says with nothing else known.
-Obstacle stated_obstacle(const Job& job);
+Hindrance stated_obstacle(const Job& job);
 
 struct Dependency {
   std::string_view type;  // "afterok"

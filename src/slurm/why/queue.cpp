@@ -20,7 +20,7 @@ bool is_ahead(const Job& a, const Job& b) {
   return a.priority != b.priority ? a.priority > b.priority : parse_integer(a.family) < parse_integer(b.family);
 }
 
-void describe_jobs_ahead(const Inquiry& inquiry, Obstacle& obstacle) {
+void describe_jobs_ahead(const Inquiry& inquiry, Hindrance& obstacle) {
   const Job& job = inquiry.job;
   auto partitions = split(job.partitions, ',');
   partitions.resize(std::min(partitions.size(), kMostPartitions));
@@ -47,7 +47,7 @@ void describe_jobs_ahead(const Inquiry& inquiry, Obstacle& obstacle) {
                                       job.partitions, join(ids, ", "), ahead.size() > shown ? " and more" : ""));
 }
 
-void describe_holders(const Inquiry& inquiry, Obstacle& obstacle) {
+void describe_holders(const Inquiry& inquiry, Hindrance& obstacle) {
   const Job& job = inquiry.job;
   const Names wanted =
       expand_host_list(job.planned_nodes.empty() ? job.required_nodes : job.planned_nodes).value_or(Names{});
@@ -70,7 +70,7 @@ void describe_holders(const Inquiry& inquiry, Obstacle& obstacle) {
 
 }  // namespace
 
-void describe_queue(const Inquiry& inquiry, Obstacle& obstacle) {
+void describe_queue(const Inquiry& inquiry, Hindrance& obstacle) {
   const Cluster& cluster = inquiry.cluster;
   if (obstacle.cause == WaitCause::priority) describe_jobs_ahead(inquiry, obstacle);
   describe_holders(inquiry, obstacle);
