@@ -38,7 +38,7 @@ void wait_until_idle(const Fleet& fleet, NodeOutcome& outcome) {
     if (!std::exchange(has_said, true)) print_error(outcome.node + ": waiting for its jobs to end");
     std::this_thread::sleep_for(std::min(fleet.config.remedy.poll, Seconds(10)));
   }
-  if (outcome.end == End::done) outcome.detail = "drained, and idle";
+  if (outcome.end == End::done) outcome.detail += ", and has no job";
 }
 
 int run_drain(const DrainOptions& options, const CommonOptions& common) {

@@ -25,7 +25,7 @@ std::vector<NodeOutcome> rehearse(const Fleet& fleet, const MaintenancePlan& pla
   for (const std::string& name : plan.nodes) {
     const NodeState& node = *std::ranges::find(fleet.all, name, &NodeState::name);
     outcomes.push_back(
-        can_maintain(node)
+        can_maintain(node, plan)
             ? NodeOutcome{name, NodeOutcome::End::unchanged,
                           "would be drained for: " + replace_all(join(plan.command, " "), "{}", name)}
             : NodeOutcome{name, NodeOutcome::End::skipped, "it is out of service already: " + node.reason});

@@ -53,11 +53,14 @@ void describe_setting(TestResult& result, const std::vector<Gpu>& gpus) {
 
   std::string circumstances = result.setting;
   if (traits_of(result.kind).subject != TestTraits::Subject::link) {
-    const bool clocks_are_set = result.load && (result.load->clock_reasons & clock_reason::kClocksSet) != 0;
+    // A very short test can end before its first sample.
+    const TestLoad load = result.load.value_or(TestLoad{});
+    const bool clocks_are_set = ((load.clock_reasons | gpu->clock_reasons.value_or(0)) & clock_reason::kClocksSet) != 0;
     if (clocks_are_set || (result.kind >= TestKind::fp32 && is_cut_down(*gpu))) result.ceiling.reset();
-    circumstances =
-        fmt::format("{:.0f} W, ECC {}{}", gpu->power_limit_w.value_or(0), gpu->ecc_enabled == true ? "on" : "off",
-                    clocks_are_set ? fmt::format(", set to {} MHz", result.load->sm_clock_mhz.value_or(0)) : "");
+    circumstances = fmt::format(
+        "{:.0f} W, ECC {}{}", gpu->power_limit_w.value_or(0), gpu->ecc_enabled == true ? "on" : "off",
+        clocks_are_set ? fmt::format(", set to {} MHz", load.sm_clock_mhz.value_or(gpu->sm_clock_mhz.value_or(0)))
+                       : "");
   } else if (peer == gpus.end()) {
     circumstances = "host";
     result.ceiling = pcie_ceiling(*gpu);

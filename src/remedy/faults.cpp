@@ -79,6 +79,11 @@ std::string describe_faults(const std::vector<Fault>& faults) {
                      name_of(worst_action(faults)));
 }
 
+bool are_leftovers(const std::vector<Fault>& faults) {
+  return !faults.empty() &&
+         std::ranges::all_of(faults, [](const Fault& fault) { return fault.id == "leftover-process"; });
+}
+
 const RemedyCommand* command_for(const std::vector<Fault>& faults, const RemedyPolicy& policy) {
   const auto found = std::ranges::find_if(policy.commands, [&](const RemedyCommand& command) {
     return std::ranges::any_of(faults, [&](const Fault& fault) {

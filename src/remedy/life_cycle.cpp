@@ -58,6 +58,12 @@ bool may_act(Turn& turn) {
 
 void in_service(Turn& turn) {
   LifeCycle& state = turn.state;
+  // Slurm may return a node by itself after a slow reboot, and that cannot be told from a person's resume.
+  const bool has_rebooted = turn.seen.boot_id && state.remedy_boot_id && turn.seen.boot_id != state.remedy_boot_id;
+  if (state.phase == Phase::remedy && has_rebooted) {
+    if (may_act(turn)) turn.decision.order = {.kind = Order::Kind::drain, .mark = own_mark(turn)};
+    return;
+  }
   if (state.phase == Phase::returning) {
     turn.move_to(Phase::in_service, "back in service");
   } else if (state.phase > Phase::claiming) {
@@ -124,7 +130,7 @@ void settle_claim(Turn& turn) {
     turn.decision.order = {.kind = Order::Kind::resume};
   } else if (turn.seen.admission.answer == Admission::Answer::yes) {
     std::erase_if(state.drained_at, [&](double time) { return Seconds(now - time) >= turn.policy.repeat_window; });
-    state.drained_at.push_back(now);
+    if (!are_leftovers(state.faults)) state.drained_at.push_back(now);
     turn.move_to(Phase::draining, describe_faults(state.faults));
   }
 }
@@ -138,6 +144,8 @@ void in_own_hands(Turn& turn, const Mark& mark) {
   } else if (!state.requested_level && state.phase != Phase::held && !may_act(turn)) {
     return;
   }
+  if (turn.seen.node.is_only_down && !turn.seen.node.is_rebooting && !turn.decision.order)
+    turn.decision.order = {.kind = Order::Kind::drain, .mark = mark};
   // The scheduler is told of each phase before its work begins. A hold is the last word, and a person may edit it.
   for (std::optional<Phase> before; before != state.phase && !turn.decision.order;) {
     before = state.phase;

@@ -18,11 +18,12 @@ enum class Tag {
   maintenance,
   test_requested,
   test_running,
-  test_failed
+  test_failed,
+  maintenance_failed
 };
 constexpr auto names_of(Tag /*unused*/) {
   return std::to_array<std::string_view>({"claim", "draining", "remedy", "testing", "held", "manual", "maintenance",
-                                          "test-requested", "test-running", "test-failed"});
+                                          "test-requested", "test-running", "test-failed", "maintenance-failed"});
 }
 
 // What gpuward writes as the reason for a drain: "gpuward: TEXT [TAG]". It is all that nodes and commands know of each

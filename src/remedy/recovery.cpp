@@ -18,11 +18,11 @@ void choose_work(Turn& turn) {
   auto& [state, seen, policy, faults, decision] = turn;
   if (seen.node.is_busy) return turn.move_to(Phase::draining, "a job is running on it");
   if (state.requested_level) return begin_test(turn);
-  if (turn.times_drained() >= policy.hold_at) return turn.move_to(Phase::held, "it is a repeat offender");
+  const bool is_users_doing = are_leftovers(state.faults);
+  if (turn.times_drained() >= policy.hold_at && !is_users_doing)
+    return turn.move_to(Phase::held, "it is a repeat offender");
 
   const bool awaits_only_a_test = state.remedied_at && std::ranges::all_of(faults, &Fault::clears_by_test);
-  // The fabric takes a while to come back after a reset, and a test would fail for that.
-  if (awaits_only_a_test && !turn.has_waited(*state.remedied_at, policy.stable_for)) return;
   const bool is_gone = faults.empty() && turn.has_waited(state.fault_seen_at, policy.stable_for);
   if ((awaits_only_a_test || is_gone) && seen.health_is_known) return begin_test(turn);
   if (state.remedied_at && !turn.has_waited(*state.remedied_at, policy.settle)) return;
@@ -39,7 +39,8 @@ void choose_work(Turn& turn) {
   };
   if (std::ranges::any_of(faults, needs_more)) {
     turn.move_to(Phase::held, state.tried.empty() ? "gpuward has no remedy for it" : "no remedy has cured it");
-  } else if (turn.has_waited(state.since, policy.patience + (faults.empty() ? policy.stable_for : Seconds(0)))) {
+  } else if (!is_users_doing &&
+             turn.has_waited(state.since, policy.patience + (faults.empty() ? policy.stable_for : Seconds(0)))) {
     turn.move_to(Phase::held, faults.empty() ? "it does not stay healthy, or cannot be read" : "it has not cleared");
   }
 }
@@ -88,7 +89,7 @@ void run_test(Turn& turn) {
 std::int64_t test_level(const Turn& turn) {
   const LifeCycle& state = turn.state;
   if (state.requested_level) return *state.requested_level;
-  if (turn.times_drained() >= turn.policy.deep_test_at) return 3;
+  if (turn.times_drained() >= turn.policy.deep_test_at && !are_leftovers(state.faults)) return 3;
   return state.faults.empty() ? 2 : std::ranges::max(state.faults, {}, &Fault::test_level).test_level;
 }
 

@@ -17,6 +17,7 @@ struct NodeState {
   std::string state;    // in the scheduler's words
   bool is_out = false;  // drained or down, by anyone
   bool is_down = false;
+  bool is_only_down = false;  // and not drained, so that the scheduler may return it unasked
   bool is_busy = false;
   bool is_rebooting = false;
   std::string reason;

@@ -58,12 +58,12 @@ void judge_loads(const NodeView& view, const TestRun& run, const Thresholds& thr
   for (const TestResult& result : run.results) {
     const std::size_t first_new = findings.size();
     judge_test_load(view, result, thresholds, findings);
-    for (Finding& finding : std::span(findings).subspan(first_new)) {
+    for (Finding finding : std::span(findings).subspan(first_new)) {
       if (finding.severity != Severity::critical) continue;
       finding.subject = name_of(result.kind);
       finding.test_level = traits_of(result.kind).level;
       finding.clears_when = "the GPU passes that test";
-      failures.push_back({.kind = result.kind, .device = result.device, .finding = finding});
+      failures.push_back({.kind = result.kind, .device = result.device, .finding = std::move(finding)});
     }
   }
 }

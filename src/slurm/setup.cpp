@@ -30,23 +30,28 @@ SlurmSetup plan_setup(const std::string& folder, const std::string& program, con
                            command)});
     setup.conf_lines.push_back(fmt::format("{}={}", key, contains(path, " ") ? '"' + path + '"' : path));
   }
-  setup.conf_lines.insert(setup.conf_lines.end(), {"HealthCheckInterval=300", "HealthCheckNodeState=ANY,CYCLE",
-                                                   "SchedulerParameters=nohold_on_prolog_fail"});
+  setup.conf_lines.insert(setup.conf_lines.end(),
+                          {"PrologFlags=Alloc", "HealthCheckInterval=300", "HealthCheckNodeState=ANY,CYCLE",
+                           "SchedulerParameters=nohold_on_prolog_fail"});
   return setup;
 }
 
 std::string render_setup_text(const SlurmSetup& setup, bool is_written) {
-  std::string text = fmt::format(R"(# Add these to slurm.conf, and run: scontrol reconfigure
+  std::string text = fmt::format(R"(# First put the scripts on EVERY node that runs slurmd, with GPUs or without:
+# Slurm drains a node that lacks its prolog. They do nothing where gpuward is not installed.
+# Then add these to slurm.conf, and run: scontrol reconfigure
 # Where a key is there already, call gpuward's script from yours, or add to its list.
+# Without Alloc, a prolog can run in the middle of a job, and end it.
 # Without nohold_on_prolog_fail, Slurm holds a job that the prolog has sent elsewhere.
 {}
 
-# For gpuward to reboot a node, Slurm also needs a line such as RebootProgram=/usr/sbin/reboot.
+# For gpuward to reboot a node, Slurm needs a line such as RebootProgram=/usr/sbin/reboot,
+# and a ResumeTimeout, in seconds, that is longer than a reboot takes.
 # gpuward only reports until gpuward.toml has mode = "drain" or "full" under [remedy].
 )",
                                  join(setup.conf_lines, "\n"));
-  text += is_written ? "# The scripts are written. Each GPU node needs them.\n"
-                     : "# Each GPU node needs these scripts, which gpuward slurm setup --write creates.\n";
+  text +=
+      is_written ? "# The scripts are written on this node.\n" : "# gpuward slurm setup --write creates the scripts:\n";
   for (const auto& [path, script] : is_written ? std::vector<SlurmSetup::Script>{} : setup.scripts)
     text += fmt::format("#\n# {}:\n#   {}\n", path, replace_all(trim(script), "\n", "\n#   "));
   return text;

@@ -31,7 +31,9 @@ void read_state(std::string_view state, NodeState& node) {
   node.is_out = has("drain", "down", "fail", "future");
   node.is_busy = has("allocated", "mixed", "completing");
   node.is_rebooting = has("reboot_requested", "reboot_issued");
-  if (has("drain")) node.mark = parse_mark(node.reason);
+  // Slurm 22.05 drops the drain of a node whose reboot outlasts ResumeTimeout.
+  node.is_only_down = node.is_down && !has("drain");
+  if (has("drain", "down")) node.mark = parse_mark(node.reason);
   if (!node.is_out) node.reason.clear();
 }
 
@@ -120,8 +122,12 @@ Result<void> SlurmScheduler::set_frozen(bool frozen) {
   const auto fleet = read_fleet();
   if (!fleet) return fail(fleet.error());
   if (fleet->empty()) return fail("Slurm has no nodes");
+  // Slurm deletes a reservation whose last node has gone, and lets no node be deleted that is in one.
+  std::vector<std::string> nodes;
+  for (const std::size_t at : {std::size_t{0}, fleet->size() / 2, fleet->size() - 1})
+    add_once(nodes, fleet->at(at).name);
   return scontrol({"create", "reservation", name, "StartTime=now+260weeks", "Duration=1", "Users=root",
-                   "Nodes=" + fleet->front().name, "Flags=overlap,ignore_jobs"});
+                   "Nodes=" + join(nodes, ","), "Flags=overlap,ignore_jobs"});
 }
 
 }  // namespace gpuward

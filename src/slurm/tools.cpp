@@ -23,7 +23,7 @@ struct KnownError {
 };
 
 constexpr std::string_view kIsItUp = "see whether slurmctld is up, with scontrol ping";
-constexpr std::string_view kNeedsRights = "this takes root, SlurmUser or a Slurm operator";
+constexpr std::string_view kNeedsRights = "this takes root, SlurmUser or a Slurm administrator";
 constexpr auto kKnownErrors = std::to_array<KnownError>({
     {"Unable to contact slurm controller", true, kIsItUp},
     {"Socket timed out", true, kIsItUp},

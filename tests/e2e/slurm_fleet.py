@@ -53,12 +53,13 @@ class Member(Bench):
         self.uptime += 1000
         self.node.log(message, at=self.uptime)
 
-    def reboot_when_asked(self):
+    def reboot_when_asked(self, meanwhile=lambda: None):
         asked = self.slurm.folder / "reboot-asked"
         eventually(asked.exists)
         asked.unlink()
         self.kill_agent()
         self.slurm.stop_daemon(self.name)
+        meanwhile()
         self.boots += 1
         self.node.file("proc/sys/kernel/random/boot_id", f"boot {self.boots}\n")
         self.node.file("dev/kmsg", "")
@@ -108,7 +109,7 @@ class Fleet:
     def __init__(self, slurm):
         self.slurm = slurm
         self.members = [Member(slurm, name) for name in NODES]
-        lines = ["SchedulerParameters=nohold_on_prolog_fail,requeue_delay=1", f"RebootProgram={self.script('reboot', f'/usr/bin/touch {slurm.folder}/reboot-asked')}"]
+        lines = ["PrologFlags=Alloc", "SchedulerParameters=nohold_on_prolog_fail,requeue_delay=1", f"RebootProgram={self.script('reboot', f'/usr/bin/touch {slurm.folder}/reboot-asked')}"]
         for key, hook in ("Prolog", "prolog"), ("Epilog", "epilog"):
             lines.append(f"{key}={self.script(hook, self.hook_text(hook))}")
         slurm.configure("\n".join(lines) + "\nAuthInfo=cred_expire=5").start()
@@ -130,6 +131,10 @@ class Fleet:
         for member in self.members[: count if agents else 0]:
             member.start_agent()
         return self.members[0] if count == 1 else self.members[:count]
+
+    def reconfigure(self, *settings):
+        self.slurm.conf.write_text(self.slurm.conf.read_text().replace("ReturnToService=1\n", "\n".join(settings) + "\n"))
+        self.slurm.output("scontrol", "reconfigure")
 
     def occupy(self, member):
         """The id of a job that is past its prolog there."""

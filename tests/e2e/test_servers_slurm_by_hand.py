@@ -20,7 +20,7 @@ def test_nodes_are_drained_listed_and_resumed_by_host_list(fleet):
     assert fleet.node("drain", "node-[40-41]", "--dry-run").stdout == "node-[40-41]: would be drained\n"
     assert not first.is_drained
     reason = "it's \"$(reboot)\"; a=b | c\n\x1b[2J"
-    assert fleet.node("drain", "node-[40-41],node-40", "--reason", reason, "--wait").stdout == "node-[40-41]: drained, and idle\n"
+    assert fleet.node("drain", "node-[40-41],node-40", "--reason", reason, "--wait").stdout == "node-[40-41]: drained, and has no job\n"
     first.lets_turns_pass()
     listed = json.loads(fleet.node("list", "node-[40,42]", "--json").stdout)
     assert [(node["in_service"], node["out_by"], node["step"]) for node in listed["nodes"]] == [(False, "request", "manual"), (True, None, None)]
@@ -39,7 +39,7 @@ def test_a_user_without_the_right_is_told_so(fleet):
     as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
     fleet.slurm.output("cp", fleet.slurm.conf, "/run/slurm.conf")
     done = fleet.slurm.run(*as_nobody, GPUWARD, "node", "drain", "node-[40-41]", env={"SLURM_CONF": "/run/slurm.conf"})
-    assert done.returncode == 3 and "this takes root, SlurmUser or a Slurm operator" in done.stdout and "not tried" in done.stdout
+    assert done.returncode == 3 and "this takes root, SlurmUser or a Slurm administrator" in done.stdout and "not tried" in done.stdout
 
 
 def test_a_repaired_node_returns_only_after_its_test(fleet):
@@ -66,6 +66,7 @@ def test_maintenance_rolls_a_node_at_a_time_and_waits_for_jobs(fleet):
     assert "waiting for its jobs to end" in rolling.stderr.readline()
     members[0].lets_turns_pass()
     assert not (slurm.folder / "updated").exists() and slurm.job(job, "%T") == "RUNNING"
+    assert results(fleet.node("maintain", "node-40", "--json", "--level", "0", "--", "true")) == ["skipped"]  # it is another run's
     slurm.output("scancel", job)
     done = subprocess.CompletedProcess([], 0, *rolling.communicate(timeout=120))
     assert (rolling.returncode, results(done)) == (0, ["done"] * 3), done.stderr
@@ -85,14 +86,19 @@ def test_maintenance_stops_at_the_first_failure(fleet, failure):
     assert (done.returncode, results(done)) == (2, ["done", "failed", "skipped"]), done.stderr
     assert [member.is_drained for member in fleet.members] == [False, True, False]
     assert {"command": "exited with status 1", "test": "faulty memory", "no-agent": "no gpuward agent"}[failure] in done.stdout
+    again = fleet.node("maintain", second.name, "--json", "--level", "0", "--", "true")
+    assert results(again) == ["skipped" if failure == "test" else "done"]
 
 
-def test_maintenance_passes_over_an_administrators_drain_and_can_reboot(fleet):
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_maintenance_passes_over_an_administrators_drain_and_can_reboot(fleet, is_slow):
+    if is_slow:
+        fleet.reconfigure("ReturnToService=1", "ResumeTimeout=1")
     member = fleet.start(mode="report")
     fleet.slurm.output("scontrol", "update", "nodename=node-41", "state=drain", "reason=mine")
     arguments = ["node-[40-41]", "--at-once", "2", "--reboot", "--level", "1", "--json"]
     assert results(fleet.node("maintain", *arguments, "--dry-run", "--", "true")) == ["unchanged", "skipped"]
     rolling = subprocess.Popen(fleet.slurm.inside(GPUWARD, "node", "maintain", *arguments, "--", "true"), stdout=subprocess.PIPE, env=fleet.slurm.env)
-    member.reboot_when_asked()
+    member.reboot_when_asked(lambda: not is_slow or eventually(lambda: "reboot" not in fleet.slurm.output("sinfo", "-h", "-n", member.name, "-O", "StateComplete:")))
     done = subprocess.CompletedProcess([], 0, rolling.communicate(timeout=120)[0])
     assert (rolling.returncode, results(done), fleet.slurm.reason("node-41")) == (1, ["done", "skipped"], "mine")

@@ -27,10 +27,21 @@ def test_jobs_that_would_fail_on_one_node_are_kept_off_it_and_requeued(fleet):
     assert bad.reason == "gpuward: test-wrong-result GPU0, action service-hardware [draining]"
 
 
+def test_a_job_that_spans_nodes_outlives_a_fault_before_its_first_step(fleet):
+    slurm, (_, bad) = fleet.slurm, fleet.start(2, mode="drain")
+    job = slurm.submit("--gres=gpu:1", "-w", "node-[40-41]", script="touch begun; until [ -e go ]; do sleep .1; done; srun true")
+    eventually((slurm.folder / "begun").exists)
+    bad.logs(GSP_HANG)
+    bad.wait_for_reason("[draining]")
+    (slurm.folder / "go").touch()
+    eventually(lambda: slurm.job(job, "%T") == "COMPLETED")
+    assert "Restarts=0" in slurm.output("scontrol", "show", "job", job)
+
+
 def test_the_prolog_tests_the_gpus_that_slurm_means(fleet):
     member = fleet.start(agents=False, mode="drain", slurm="prolog_test = 1")
     member.faults({1: {"skips": {"sweep": 1}}})
-    fleet.slurm.conf.with_name("gres.conf").write_text("Name=gpu Type=v100 File=/dev/nvidia[0,2-3]\n")
+    fleet.slurm.conf.with_name("gres.conf").write_text("Name=gpu Type=v100 File=/dev/nvidia[0,2-4]\n")
     assert hook(member, "prolog").returncode == 0
     (run,) = json.loads(member.run("history", "--tests", "--json").out)["tests"]
     assert [result["index"] for result in run["results"]] == [2]
@@ -83,15 +94,19 @@ def test_with_no_agent_the_other_hooks_find_a_fault_themselves(fleet, name):
 )
 def test_a_process_that_outlives_its_job_drains_the_node_until_it_ends(fleet, files, is_left_over):
     fleet.members[0].faults({1: {"processes": [{"pid": 900, "memory_mib": 3}]}})
-    member = fleet.start(slurm='leftover_wait = "300ms"', stable_for="2s")
+    member = fleet.start(slurm='leftover_wait = "300ms"', stable_for="2s", patience="1s", hold_at=1)
     for name, content in files.items():
         member.node.file(f"proc/900/{name}", content)
     assert (hook(member, "epilog", SLURM_JOB_SLUID="sAFDMAP1DAP700").returncode, member.is_drained) == (0, is_left_over)
     if is_left_over:
         assert member.reason.startswith("gpuward: leftover-process GPU1")
         assert "process 900 of job 7" in eventually(lambda: member.check()["findings"])[0]["summary"]
+        member.wait_for_step("idle: ")
+        for _ in range(3):  # well past its patience
+            member.lets_turns_pass()
         member.faults({})
         member.wait_for_step("back in service")
+        assert "testing: level 1" in member.steps()
 
 
 def test_what_setup_prints_works_in_slurm_and_passes_lint(tmp_path):
@@ -99,7 +114,7 @@ def test_what_setup_prints_works_in_slurm_and_passes_lint(tmp_path):
         scripts = tmp_path / "it's here"
         scripts.mkdir()
         setup = ["slurm", "setup", "--dir", tmp_path, "--state-dir", scripts]
-        assert "nohold_on_prolog_fail" in slurm.gpuward(*setup).stdout and not list(tmp_path.glob("gpuward-*"))
+        assert {"PrologFlags=Alloc", "SchedulerParameters=nohold_on_prolog_fail"} <= set(slurm.gpuward(*setup).stdout.splitlines()) and not list(tmp_path.glob("gpuward-*"))
         slurm.configure(slurm.gpuward(*setup, "--write").stdout).start()
         assert slurm.output("srun", "--gres=gpu:1", "echo", "ran") == "ran"
         eventually(lambda: set(slurm.states().values()) == {"idle"})

@@ -226,3 +226,25 @@ def test_a_node_that_has_lost_its_state_goes_on_from_what_slurm_shows(fleet):
     bad.start_agent()
     bad.wait_for_step("back in service")
     assert "testing: the level 2 test passed" in bad.steps()
+
+
+@pytest.mark.parametrize("returns", [1, 2])
+def test_a_reboot_that_outlasts_slurms_patience_still_ends_in_a_test(fleet, returns):
+    fleet.reconfigure(f"ReturnToService={returns}", "ResumeTimeout=1")
+    bad = fleet.start()
+    bad.logs(OFF_BUS)
+    bad.reboot_when_asked(lambda: bad.wait_for_reason("reboot timed out"))
+    bad.wait_for_step("back in service")
+    assert "testing: the level 2 test passed" in bad.steps()
+    eventually(lambda: fleet.slurm.states()[bad.name] == "idle")
+
+
+def test_a_resume_by_hand_ends_a_site_command(fleet):
+    bad = fleet.start(more='[[remedy.command]]\nactions = ["reboot"]\nrun = ["fix"]\n')
+    bad.program("fix", "exec /bin/sleep 600")
+    bad.logs(OFF_BUS)
+    eventually(bad.calls)
+    assert "a remedy is under way" in fleet.node("resume", bad.name).stdout
+    fleet.slurm.output("scontrol", "update", f"nodename={bad.name}", "state=resume")
+    bad.wait_for_step("a person resumed it")
+    assert "idle: command failed: fix was ended, since the node is back in service" in bad.steps()

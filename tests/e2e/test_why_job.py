@@ -12,7 +12,7 @@ from saved_forms import SAVED_FORMS
 from slurm_text import job, node, one_line, partition, reservation, running, why, why_text
 from support import PROJECT, SHARED, needs_shared, run, shared_table, write
 
-RECORDED = PROJECT / "tests/slurm_output"
+RECORDED = PROJECT / "tests/recordings/slurm"
 CORPUS = SHARED / "corpus/slurm"
 VERSIONS = ["22.05.8", "24.11.5", "26.05.5"]
 

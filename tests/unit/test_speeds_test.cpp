@@ -12,7 +12,8 @@ namespace {
 TEST(TestSpeeds, ARealH100IsWellClearOfTheLimitsOnItsCeilings) {
   const char* fixtures = std::getenv("GPUWARD_FIXTURES");
   ASSERT_NE(fixtures, nullptr);
-  const auto run = nlohmann::json::parse(std::ifstream(std::string(fixtures) + "/recorded/h100-580-test-level-3.json"));
+  const auto run =
+      nlohmann::json::parse(std::ifstream(std::string(fixtures) + "/../recordings/h100-580-test-level-3.json"));
   int judged = 0;
   for (const auto& recorded : run["test"]["results"]) {
     if (recorded["speed"].is_null()) continue;

@@ -1,6 +1,7 @@
 #include "agent/life_cycle/gpu_reset.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "agent/client.h"
 #include "agent/life_cycle/program.h"
@@ -80,6 +81,8 @@ Result<void> reset_gpus(const Site& site, const std::vector<std::string>& uuids,
                         .and_then([&] { return reset_and_record(site, uuids); });
   const auto restored = restore_after_reset(site, stopped);
   keep({});
+  // The fabric takes a while to come back, and a test would fail for that.
+  if (done && restored) std::this_thread::sleep_for(site.config.remedy.policy.stable_for);
   return done ? restored : done;
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 constexpr Seconds kLongestTurn{3 * 86400};  // all that a turn does has a shorter limit of its own
 constexpr Seconds kQuickPoll{5};
+constexpr Seconds kQuickFor{600};  // in one phase
 
 }  // namespace
 
@@ -84,7 +85,8 @@ Seconds Keeper::time_to_next_turn() const {
   const Seconds usual = site_.config.remedy.poll * spread;
   if (failures_ > 0) return std::min(usual, Seconds(std::pow(2, std::min(failures_ - 1, 10))));
   const bool is_waiting = state_.phase == Phase::in_service || state_.phase == Phase::draining ||
-                          state_.phase == Phase::held || state_.obstacle != Obstacle::none;
+                          state_.phase == Phase::held || state_.obstacle != Obstacle::none ||
+                          Seconds(precise_time_now() - state_.since) > kQuickFor;
   return is_waiting ? usual : std::min(usual, kQuickPoll);
 }
 

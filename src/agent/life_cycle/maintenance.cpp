@@ -50,8 +50,19 @@ class Visit {
     outcome_ = {name_, how, std::move(detail)};
   }
 
+  // Leaves the node drained, for a later run to take up.
+  void give_up(End how, const std::string& why) {
+    const auto node = scheduler_.read_node(name_);
+    if (node && node->mark && (node->mark->tag == Tag::maintenance || node->mark->tag == Tag::test_requested))
+      static_cast<void>(scheduler_.drain(name_, {fmt::format("{}; {}", plan_.reason, why), Tag::maintenance_failed}));
+    end(how, why);
+  }
+
   Result<void> attend(const NodeState& node, bool is_stopping) {
     if (stage_ == Stage::new_node) return take_out(node);
+    // After a slow reboot Slurm may have dropped the drain.
+    const bool lost_its_drain = !node.is_out || (node.is_only_down && node.mark && !node.is_rebooting);
+    if (stage_ == Stage::rebooting && lost_its_drain) return scheduler_.drain(name_, {plan_.reason, Tag::maintenance});
     if (stage_ == Stage::testing) {
       await_test(node);
     } else if (!node.mark || node.mark->tag != Tag::maintenance) {
@@ -63,13 +74,13 @@ class Visit {
     } else if (was_in_service_) {
       return scheduler_.resume(node).map([&] { end(End::skipped, "not begun, and put back in service"); });
     } else {
-      end(End::skipped, "not begun, and still drained");
+      give_up(End::skipped, "not begun");
     }
     return {};
   }
 
   Result<void> take_out(const NodeState& node) {
-    if (!can_maintain(node)) {
+    if (!can_maintain(node, plan_)) {
       end(End::skipped, "it is out of service already: " + node.reason);
       return {};
     }
@@ -89,7 +100,7 @@ class Visit {
     std::vector<std::string> arguments = plan_.command;
     for (std::string& argument : arguments) argument = replace_all(argument, "{}", name_);
     auto child = Child::spawn(arguments, {}, {.with_errors = true});
-    if (!child) return end(End::failed, child.error().message);
+    if (!child) return give_up(End::failed, child.error().message);
     child_.emplace(std::move(*child));
     has_output_ = true;
     begin(Stage::command, "running " + join(arguments, " "));
@@ -105,15 +116,18 @@ class Visit {
     child_->read_remaining(show);
     child_.reset();
     if (ended->succeeded()) return begin(Stage::commanded, "");
-    end(End::failed, fmt::format("the command {}; the node stays drained", ended->describe()));
+    give_up(End::failed, "the command " + ended->describe());
   }
 
   Result<void> go_on_after_command(const NodeState& node) {
     if (stage_ == Stage::commanded && plan_.reboots)
       return scheduler_.reboot(name_).map([&] { begin(Stage::rebooting, "rebooting"); });
-    if (stage_ == Stage::rebooting && (node.is_rebooting || node.is_down)) {
-      if (observer_.wants_to_stop()) end(End::unknown, "interrupted while it reboots; it stays drained");
-      if (time_left(deadline_) == Seconds(0)) end(End::failed, "it has not come back from its reboot");
+    if (stage_ == Stage::rebooting && (node.is_rebooting || (node.is_down && contains(node.state, "not_responding")))) {
+      if (observer_.wants_to_stop()) {
+        give_up(End::unknown, "interrupted while it rebooted");
+      } else if (time_left(deadline_) == Seconds(0)) {
+        give_up(End::failed, "it has not come back from its reboot");
+      }
       return {};
     }
     if (plan_.test_level == 0) return scheduler_.resume(node).map([&] { end(End::done, "back in service"); });
@@ -127,10 +141,11 @@ class Visit {
     if (!node.mark) return end(End::failed, "someone else has taken it over: " + node.reason);
     if (node.mark->level == 0) return end(End::failed, node.mark->text);
     if (time_left(deadline_) > Seconds(0)) return;
-    end(End::failed, fmt::format("{} in {}; it stays drained",
-                                 node.mark->tag == Tag::test_requested ? "no gpuward agent on it has taken up the test"
-                                                                       : "its test has not ended",
-                                 format_duration(plan_.timeout)));
+    give_up(End::failed,
+            fmt::format("{} in {}",
+                        node.mark->tag == Tag::test_requested ? "no gpuward agent on it has taken up the test"
+                                                              : "its test has not ended",
+                        format_duration(plan_.timeout)));
   }
 
   Scheduler& scheduler_;
@@ -149,8 +164,9 @@ class Visit {
 
 }  // namespace
 
-bool can_maintain(const NodeState& node) {
-  return !node.is_out || (node.mark && (node.mark->tag == Tag::maintenance || node.mark->tag == Tag::test_failed));
+bool can_maintain(const NodeState& node, const MaintenancePlan& plan) {
+  if (!node.mark) return !node.is_out;
+  return node.mark->tag == Tag::maintenance_failed || (node.mark->tag == Tag::test_failed && plan.test_level > 0);
 }
 
 std::vector<NodeOutcome> maintain(Scheduler& scheduler, const MaintenancePlan& plan,

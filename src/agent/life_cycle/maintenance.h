@@ -26,8 +26,9 @@ struct MaintenanceObserver {
   std::function<bool()> wants_to_stop;
 };
 
-// A node that an earlier run left behind is taken up again. Any other that is out has a reason that this may not cure.
-bool can_maintain(const NodeState& node);
+// A node on which an earlier run failed is taken up again; after a failed test, only by a run that tests. Any other
+// that is out is in someone's hands, or has a fault that this may not cure.
+bool can_maintain(const NodeState& node, const MaintenancePlan& plan);
 
 // Drains, runs the command, tests and resumes. After a failure no new node is begun, those that were only draining
 // are put back, and the others are seen through. A command is never killed but for its timeout.

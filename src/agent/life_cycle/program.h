@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,7 @@
 namespace gpuward {
 
 // Fails unless it exits with status 0 in time, and then quotes the end of its output.
-Result<void> run_program(const std::vector<std::string>& arguments, Seconds timeout);
+Result<void> run_program(const std::vector<std::string>& arguments, Seconds timeout,
+                         const std::function<bool()>& is_called_off = {});
 
 }  // namespace gpuward

@@ -11,6 +11,7 @@ struct Change {
   std::string_view if_in_service;  // why there is nothing to do then, if so
   std::string outcome;
   std::function<Result<void>(const NodeState&)> make;
+  bool leads_back = true;
 };
 
 NodeOutcome change_node(const Requests& requests, const std::string& name, const Change& change) {
@@ -18,15 +19,22 @@ NodeOutcome change_node(const Requests& requests, const std::string& name, const
   if (!node) return {name, End::unknown, node.error().message};
   if (node->is_out && !node->mark) return {name, End::skipped, "someone else has taken it out: " + node->reason};
   if (!node->is_out && !change.if_in_service.empty()) return {name, End::unchanged, std::string(change.if_in_service)};
-  if (requests.dry_run) return {name, End::unchanged, "would be " + change.outcome};
+  const Tag tag = node->mark ? node->mark->tag : Tag::manual;
+  if (tag == Tag::remedy && change.leads_back)
+    return {name, End::skipped, "a remedy is under way on it; gpuward node drain takes it over"};
+  std::string outcome = change.outcome;
+  if (node->mark && !change.leads_back) outcome += fmt::format(", in place of '{}'", node->reason);
+  if (tag == Tag::remedy) outcome += "; a reset or command that has begun on it runs to its end";
+  if (requests.dry_run) return {name, End::unchanged, "would be " + outcome};
   const auto made = change.make(*node);
-  return made ? NodeOutcome{name, End::done, change.outcome} : NodeOutcome{name, End::unknown, made.error().message};
+  return made ? NodeOutcome{name, End::done, outcome} : NodeOutcome{name, End::unknown, made.error().message};
 }
 
 }  // namespace
 
 NodeOutcome Requests::drain(const std::string& node, const Mark& mark) const {
-  return change_node(*this, node, {"", "drained", [&](const NodeState&) { return scheduler.drain(node, mark); }});
+  return change_node(*this, node,
+                     {"", "drained", [&](const NodeState&) { return scheduler.drain(node, mark); }, false});
 }
 
 NodeOutcome Requests::resume(const std::string& node) const {

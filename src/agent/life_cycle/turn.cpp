@@ -86,7 +86,13 @@ class Turn {
       const auto node = std::ranges::find(fleet, seen_.node.name, &NodeState::name);
       if (node == fleet.end()) return fail("the scheduler's list of nodes lacks {}", seen_.node.name);
       seen_.node = *node;
-      seen_.admission = admit(*node, fleet, policy_, seen_.now);
+      // Users must not be able to fill the cap, and so keep a broken node in service.
+      RemedyPolicy limits = policy_;
+      if (are_leftovers(unwaived(state_, seen_.faults))) {
+        limits.cap_nodes /= 2;
+        limits.cap_share /= 2;
+      }
+      seen_.admission = admit(*node, fleet, limits, seen_.now);
       return {};
     });
   }

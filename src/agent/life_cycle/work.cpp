@@ -11,6 +11,23 @@
 namespace gpuward {
 namespace {
 
+// A process that ends when `calls_off` is true of the node. A slow scheduler must not keep a test from watching
+// temperatures.
+Result<Child> watch_node(const Site& site, const std::function<bool(const NodeState&, Scheduler&)>& calls_off) {
+  return Child::fork([&](const LineSink& /*send*/) {
+    const auto scheduler = site.scheduler();
+    while (true) {
+      std::this_thread::sleep_for(std::min(site.config.remedy.poll, Seconds(5)));
+      if (const auto node = scheduler->read_node(site.node_name()); node && calls_off(*node, *scheduler)) return;
+    }
+  });
+}
+
+bool calls_off_test(const NodeState& node, Scheduler& scheduler) {
+  if (!node.mark || (node.mark->tag != Tag::testing && node.mark->tag != Tag::test_running)) return true;
+  return node.mark->is_automatic() && scheduler.is_frozen().value_or(false);
+}
+
 std::vector<std::string> gpus_of(const std::vector<Fault>& faults) {
   std::vector<std::string> uuids;
   for (const Fault& fault : faults) {
@@ -28,7 +45,10 @@ Result<void> run_site_command(const Site& site, const std::vector<Fault>& faults
     argument = replace_all(argument, "{gpus}", join(gpus_of(faults), ","));
     argument = replace_all(argument, "{finding}", faults.front().id);
   }
-  return run_program(arguments, command->timeout);
+  // Cutting a command short is a risk, but less of one than letting it power-cycle a node that has jobs again.
+  auto watcher = watch_node(site, [](const NodeState& node, Scheduler& /*scheduler*/) { return !node.is_out; });
+  if (!watcher) return fail(watcher.error());
+  return run_program(arguments, command->timeout, [&] { return watcher->try_reap().has_value(); });
 }
 
 Result<void> apply(const Site& site, Remedy remedy, const std::vector<Fault>& faults, const KeepServices& keep) {
@@ -46,18 +66,6 @@ Result<void> apply(const Site& site, Remedy remedy, const std::vector<Fault>& fa
   return site.scheduler()->reboot(site.node_name());
 }
 
-// In a process of its own, since a slow scheduler must not keep the test from watching temperatures.
-void wait_for_call_off(const Site& site) {
-  const auto scheduler = site.scheduler();
-  while (true) {
-    std::this_thread::sleep_for(std::min(site.config.remedy.poll, Seconds(5)));
-    const auto node = scheduler->read_node(site.node_name());
-    if (!node) continue;
-    if (!node->mark || (node->mark->tag != Tag::testing && node->mark->tag != Tag::test_running)) return;
-    if (node->mark->is_automatic() && scheduler->is_frozen().value_or(false)) return;
-  }
-}
-
 }  // namespace
 
 WorkResult run_remedy(const Site& site, Remedy remedy, const std::vector<Fault>& faults, const KeepServices& keep) {
@@ -67,7 +75,7 @@ WorkResult run_remedy(const Site& site, Remedy remedy, const std::vector<Fault>&
 
 WorkResult run_proving_test(const Site& site, std::int64_t level) {
   using enum WorkResult::End;
-  auto watcher = Child::fork([&](const LineSink& /*send*/) { wait_for_call_off(site); });
+  auto watcher = watch_node(site, calls_off_test);
   if (!watcher) return {not_run, watcher.error().message};
   bool is_called_off = false;
   const TestObserver observer{[](std::string_view /*test*/, Seconds /*left*/) {},
