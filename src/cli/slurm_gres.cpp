@@ -109,7 +109,8 @@ Command slurm_gres_command() {
   return {
       .name = "gres",
       .summary = "Write gres.conf and the matching NodeName line, for this node or from saved files",
-      .examples = R"(  gpuward slurm gres > /etc/slurm/gres.conf       this node; the NodeName line is in a comment
+      .examples = R"(  gpuward slurm gres > gres.conf.new && mv gres.conf.new /etc/slurm/gres.conf
+                                                  this node; the NodeName line is in a comment
   gpuward slurm gres --exclude 0                  GPU 0 drives the display
   gpuward slurm gres q.txt topo.txt lscpu.txt --node 'node-[40-41]'
                                                   from nvidia-smi -q, nvidia-smi topo -m and lscpu

@@ -60,6 +60,20 @@ CpuLayout cpu_layout_of(const Entry& node) {
   return make_cpu_layout(sockets, cores, threads).value_or(CpuLayout{});
 }
 
+std::int64_t cpus_of(const Entry& node) {
+  const CpuLayout layout = cpu_layout_of(node);
+  const std::int64_t given = node.number("CPUs").value_or(0);
+  return given == layout.cores() ? given : std::max<std::int64_t>(given, layout.threads());
+}
+
+std::int64_t memory_of(const Entry& node) {
+  return parse_count(node.value("RealMemory").value_or("1")).value_or(kLargestCount);
+}
+
+std::string features_of(const Entry& node) {
+  return node.value("Feature").value_or("") + ',' + node.value("Features").value_or("");
+}
+
 Number parse_count(std::string_view text) {
   const Number number = take_unsigned(text);
   if (!number) return std::nullopt;

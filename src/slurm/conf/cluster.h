@@ -28,6 +28,11 @@ std::vector<Entry> entries_of(const ConfFile& conf, std::string_view kind);
 // As Slurm fills in what a NodeName line leaves out.
 CpuLayout cpu_layout_of(const Entry& node);
 
+// What jobs can have of a node.
+std::int64_t cpus_of(const Entry& node);
+std::int64_t memory_of(const Entry& node);   // MiB
+std::string features_of(const Entry& node);  // with commas between them
+
 // "4", "16K", "2G"
 Number parse_count(std::string_view text);
 

@@ -233,11 +233,14 @@ class Planner {
 }  // namespace
 
 std::string detected_type(const Gpu& gpu) {
-  return as_type(gpu.name.value_or(""));
+  // nvidia-smi's table cuts a long name short.
+  const std::string name = gpu.name.value_or("");
+  return name.ends_with("...") ? "" : as_type(name);
 }
 
 std::string detected_type(const Gpu& gpu, const MigDevice& device) {
-  return gpu.name && device.profile ? as_type(*gpu.name + ' ' + *device.profile) : "";
+  const std::string whole = detected_type(gpu);
+  return !whole.empty() && device.profile ? as_type(whole + ' ' + *device.profile) : "";
 }
 
 std::string cpu_settings(const CpuLayout& layout) {

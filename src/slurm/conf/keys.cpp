@@ -48,10 +48,10 @@ constexpr auto kKeys = std::to_array<KeyGroup>({
    "SwitchType TaskEpilog TaskPlugin TaskPluginParam TaskProlog TmpFS TopologyParam TopologyPlugin "
    "UnkillableStepProgram X11Parameters"},
   {Scope::slurm, Value::number, Age::lasting,
-   "AccountingStoragePort AcctGatherNodeFreq BatchStartTimeout CompleteWait DefMemPerCPU DefMemPerNode EioTimeout "
-   "EpilogMsgTime FairShareDampeningFactor FastSchedule FirstJobId GroupUpdateForce GroupUpdateTime "
-   "HealthCheckInterval InactiveLimit JobCompPort JobFileAppend JobRequeue KeepAliveTime KillOnBadExit KillWait "
-   "MaxArraySize MaxDBDMsgs MaxJobCount MaxJobId MaxMemPerCPU MaxMemPerNode MaxNodeCount MaxStepCount "
+   "AccountingStoragePort AcctGatherNodeFreq BatchStartTimeout CompleteWait DefCpuPerGPU DefMemPerCPU DefMemPerGPU "
+   "DefMemPerNode EioTimeout EpilogMsgTime FairShareDampeningFactor FastSchedule FirstJobId GroupUpdateForce "
+   "GroupUpdateTime HealthCheckInterval InactiveLimit JobCompPort JobFileAppend JobRequeue KeepAliveTime KillWait "
+   "KillOnBadExit MaxArraySize MaxDBDMsgs MaxJobCount MaxJobId MaxMemPerCPU MaxMemPerNode MaxNodeCount MaxStepCount "
    "MaxTasksPerNode MessageTimeout MinJobAge OverTimeLimit PriorityWeightAge PriorityWeightAssoc "
    "PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition PriorityWeightQOS PrologEpilogTimeout "
    "PropagatePrioProcess ResumeRate ResumeTimeout ResvOverRun ReturnToService SchedulerTimeSlice SlurmctldTimeout "

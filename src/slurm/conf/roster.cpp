@@ -36,8 +36,7 @@ void Roster::add_node_sets(const ConfFile& slurm) {
     if (const Text feature = line.value("Feature")) {
       names_seen_ += nodes_.size();
       for (std::size_t i = 0; i < nodes_.size(); ++i) {
-        const Entry& entry = *nodes_[i].entry;
-        const std::string features = entry.value("Feature").value_or("") + ',' + entry.value("Features").value_or("");
+        const std::string features = features_of(*nodes_[i].entry);
         if (holds(split(features, ','), *feature)) members.push_back(i);
       }
     }

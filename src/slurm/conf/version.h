@@ -15,6 +15,7 @@ constexpr Release kNewestKnown = 2605;
 
 // The first release in which a rule holds.
 constexpr Release kCreatesOutputFolders = 2302;
+constexpr Release kListsNodeCounts = 2302;  // --nodes=1,2,4
 constexpr Release kConsTresDefault = 2311;  // and select/cons_res is gone
 constexpr Release kCoresMustBeSockets = 2411;
 constexpr Release kDetectsWithoutNvml = 2411;

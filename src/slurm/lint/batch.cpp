@@ -1,4 +1,4 @@
-// A batch script as a whole: its form, its partitions and its time limit.
+// A batch script as a whole: its form, its components and their partitions.
 
 #include <algorithm>
 
@@ -60,44 +60,24 @@ void find_partitions(JobView& job, Roster& roster, LintLog& log) {
   for (const std::size_t member : members) job.nodes.push_back(roster.nodes()[member].entry);
 }
 
-void check_time(const JobView& job, LintLog& log) {
-  const Directive* time = job.find("time");
-  if (time == nullptr) {
-    const Text usual = job.partitions.empty() ? Text() : job.partitions.front().value("DefaultTime");
-    return log.warn(
-        "batch-time-limit", job.whole,
-        usual ? fmt::format("The script has no --time, so the job is stopped after the partition's DefaultTime of {}",
-                            *usual)
-              : "The script has no --time, so the job gets the partition's limit and seldom fits a backfill gap",
-        "Give a little more than it needs, as in:\n#SBATCH --time=02:00:00");
-  }
-  const Number seconds = parse_time_limit(time->value);
-  if (!seconds)
-    return log.broken("batch-time-limit", time->at, fmt::format("sbatch refuses the time '{}'", time->value),
-                      "Write MINUTES, HOURS:MINUTES:SECONDS or DAYS-HOURS.");
-  const std::int64_t limit = *seconds == 0 ? kNoTimeLimit : *seconds;
-  const Directive* least = job.find("time-min");
-  const std::int64_t needed = least != nullptr ? parse_time_limit(least->value).value_or(limit) : limit;
-  const auto allows = [&](const Entry& partition) {
-    return needed <= parse_time_limit(partition.value("MaxTime").value_or("")).value_or(kNoTimeLimit);
-  };
-  if (!job.partitions.empty() && std::ranges::none_of(job.partitions, allows)) {
-    // A QOS can lift the partition's limit, and slurm.conf does not show that.
-    const std::string most = job.partitions.front().value("MaxTime").value_or("");
-    log.add(job.find("qos") != nullptr ? Severity::warning : Severity::critical, "batch-time-limit", time->at,
-            fmt::format("--time={} exceeds the MaxTime of {} in partition {}, so the job never starts", time->value,
-                        most, job.partitions.front().name()),
-            write_line("#SBATCH --time=" + most));
-  } else if (needed == kNoTimeLimit) {
-    log.warn("batch-time-limit", time->at, "The job has no time limit, so it never fits a backfill gap",
-             "Give a little more than it needs.");
-  } else if (std::ranges::count(time->value, ':') == 1 && !contains(time->value, "-")) {
-    log.note("batch-time-limit", time->at, fmt::format("--time={} is minutes and seconds", time->value),
-             fmt::format("If hours were meant, write:\n#SBATCH --time={}:00", time->value));
+// A component of a heterogeneous job takes these from the one before it.
+void pass_on_limits(std::vector<std::vector<Directive>>& components) {
+  for (std::size_t i = 1; i < components.size(); ++i) {
+    for (const char* option : {"time", "time-min", "qos"}) {
+      if (const Directive* earlier = find_directive(components[i - 1], option))
+        components[i].insert(components[i].begin(), *earlier);
+    }
   }
 }
 
 }  // namespace
+
+std::string JobView::partition_names() const {
+  std::vector<std::string> names;
+  names.reserve(partitions.size());
+  for (const Entry& partition : partitions) names.push_back(partition.name());
+  return join(names, ",");
+}
 
 Result<NodeReport> lint_batch_script(const std::string& path, std::string bytes, const Configuration* conf,
                                      Release release) {
@@ -111,9 +91,10 @@ Result<NodeReport> lint_batch_script(const std::string& path, std::string bytes,
     return fail("{}: it is larger than {} MiB", path, kLargestScriptMib);
   if (!plain->text.starts_with("#!") && !contains(plain->text, "#SBATCH"))
     return fail("{}: it is no batch script, and no folder or .conf file of Slurm's", path);
-  const BatchScript script = parse_batch_script(path, plain->text);
+  BatchScript script = parse_batch_script(path, plain->text);
   if (script.components.size() > kMostComponents)
     return fail("{}: it has more than {} components", path, kMostComponents);
+  pass_on_limits(script.components);
 
   LintLog log;
   check_form(path, *plain, has_crlf, log);
@@ -133,14 +114,16 @@ Result<NodeReport> lint_batch_script(const std::string& path, std::string bytes,
   bool asks_for_gpus = false;
   bool may_have_gpus = false;
   for (const std::vector<Directive>& directives : script.components) {
-    JobView job{directives, whole, release, cluster ? &*cluster : nullptr};
+    JobView job{directives, whole, release, cluster ? &*cluster : nullptr, size_of_job(directives)};
     if (cluster) find_partitions(job, roster, log);
+    check_options(job, log);
     asks_for_gpus = check_gpu_request(job, log) || asks_for_gpus;
+    check_gpu_counts(job, log);
+    check_fit(job, roster, log);
     may_have_gpus = may_have_gpus || job.nodes.empty() || job.find("partition") == nullptr ||
                     std::ranges::any_of(job.nodes, [](const Entry* node) { return promises_gpus(*node); });
-    if (&directives != &script.components.front()) continue;
     check_time(job, log);
-    check_output(job, log);
+    if (&directives == &script.components.front()) check_output(job, log);
   }
   if (!asks_for_gpus) {
     log.add(may_have_gpus ? Severity::warning : Severity::info, "batch-gpu-request", whole,

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -44,14 +43,43 @@ std::int64_t count_on(const Entry& node, const GresItem& wanted) {
   return total_of(items);
 }
 
-// The most that the request could get, from nodes with these counts in falling order.
-std::int64_t most_available(const std::vector<std::int64_t>& counts, std::string_view nodes, bool is_for_whole_job) {
-  const std::int64_t fewest = std::max<std::int64_t>(parse_integer(nodes.substr(0, nodes.find('-'))).value_or(1), 1);
-  if (fewest > std::ssize(counts)) return 0;
-  if (!is_for_whole_job) return counts[fewest - 1];
-  const std::int64_t most = parse_integer(after(nodes, "-").value_or(nodes)).value_or(std::ssize(counts));
-  return std::accumulate(counts.begin(), counts.begin() + std::clamp(most, fewest, std::ssize(counts)),
-                         std::int64_t{0});
+// Of one resource. Where Slurm is free to choose, these are lower bounds.
+struct Demand {
+  std::int64_t per_node = 0;
+  std::int64_t in_all = 0;
+  std::int64_t unit = 1;  // a task's share comes from one node
+};
+
+Demand demand_of(const JobView& job, std::string_view option, std::int64_t count) {
+  if (option == "gpus" || option == "ntasks-per-gpu") return {.in_all = count};
+  if (!option.ends_with("per-task") || count == 0) return {.per_node = count};
+  const std::int64_t each = std::min(count, kLargestOption);
+  // Beside --ntasks, later releases may take --ntasks-per-node as a ceiling.
+  const bool fills_nodes = !job.size.tasks || job.release <= kOldestKnown;
+  return {each * (fills_nodes ? job.size.tasks_per_node.value_or(1) : 1), each * job.size.tasks.value_or(0), each};
+}
+
+// A QOS can lift the partition's limit.
+std::int64_t most_nodes(const JobView& job) {
+  std::int64_t allowed = job.find("qos") != nullptr ? kLargestOption : 1;
+  for (const Entry& partition : job.partitions)
+    allowed = std::max(allowed, partition.number("MaxNodes").value_or(kLargestOption));
+  return std::min(allowed, job.size.max_nodes.value_or(kLargestOption));
+}
+
+// How to cure a demand that nodes with these counts, in falling order, cannot meet. Empty if they can.
+std::string cure(const JobView& job, const Demand& demand, const std::vector<std::int64_t>& counts) {
+  const std::int64_t fewest = job.size.min_nodes.value_or(1);
+  if (counts.front() == 0 && (demand.per_node > 0 || demand.in_all > 0))
+    return "Name a type that they have, or another partition with --partition.";
+  if (fewest > std::ssize(counts) || (counts[fewest - 1] == 0 && demand.per_node > 0)) return "Ask for fewer nodes.";
+  if (counts[fewest - 1] < demand.per_node) return fmt::format("Ask for at most {} a node.", counts[fewest - 1]);
+  const std::int64_t nodes = std::clamp(most_nodes(job), fewest, std::ssize(counts));
+  std::int64_t available = 0;
+  for (const std::int64_t count : std::span(counts).first(nodes)) available += count - count % demand.unit;
+  if (available >= demand.in_all) return "";
+  return fmt::format("It needs {} in all, and can have {} on {}. Ask for less.", demand.in_all, available,
+                     counted(nodes, "node"));
 }
 
 void check_against_nodes(const JobView& job, const Directive& directive, const GresItem& item, LintLog& log) {
@@ -66,21 +94,21 @@ void check_against_nodes(const JobView& job, const Directive& directive, const G
     if (is_new && offers.size() < kMostShown) add_once(offers, node->value("Gres").value_or("no GRES"));
   }
   std::ranges::sort(counts, std::greater{});
-  const Directive* nodes = job.find("nodes");
-  const std::string range = nodes != nullptr ? nodes->value : "";
-  const std::int64_t available = most_available(counts, range, directive.option == "gpus");
-  if (available >= item.count) return;
+  const std::string fix = cure(job, demand_of(job, directive.option, item.count.value_or(0)), counts);
+  if (fix.empty()) return;
 
-  std::vector<std::string> names;
-  names.reserve(job.partitions.size());
-  for (const Entry& partition : job.partitions) names.push_back(partition.name());
-  std::string fix = "Name a type that they have, or another partition with --partition.";
-  if (counts.front() > 0) fix = available > 0 ? fmt::format("Ask for at most {}.", available) : "Ask for fewer nodes.";
-  log.broken("batch-gpu-request", directive.at,
-             fmt::format("sbatch refuses {}{}: partition {} has {}, with {}", spell({item}),
-                         range.empty() ? "" : " with --nodes=" + range, join(names, ","),
-                         counted(std::ssize(counts), "node"), join(offers, " or ")),
-             fix);
+  const bool is_per_task = directive.option.ends_with("per-task");
+  std::string beside;
+  for (const char* option : {"nodes", "ntasks", "ntasks-per-node"}) {
+    const Directive* other = job.find(option);
+    if (other != nullptr && (is_per_task || other->option == "nodes"))
+      beside += fmt::format("{} --{}={}", beside.empty() ? " with" : "", option, other->value);
+  }
+  log.broken(
+      "batch-gpu-request", directive.at,
+      fmt::format("sbatch refuses {}{}{}: partition {} has {}, with {}", spell({item}), is_per_task ? " a task" : "",
+                  beside, job.partition_names(), counted(std::ssize(counts), "node"), join(offers, " or ")),
+      fix);
 }
 
 void check_option(const JobView& job, const GpuOption& option, const Directive& directive, LintLog& log) {
@@ -119,6 +147,14 @@ void check_option(const JobView& job, const GpuOption& option, const Directive& 
 
 }  // namespace
 
+std::vector<GresItem> request_in(const JobView& job, std::string_view option) {
+  const Directive* directive = job.find(option);
+  for (const GpuOption& known : kGpuOptions) {
+    if (directive != nullptr && known.name == option) return items_of(known, *directive);
+  }
+  return {};
+}
+
 bool check_gpu_request(const JobView& job, LintLog& log) {
   bool asks = false;
   for (const GpuOption& option : kGpuOptions) {
@@ -129,7 +165,12 @@ bool check_gpu_request(const JobView& job, LintLog& log) {
       asks = asks || (item.count != 0 &&
                       (to_lower(item.name).starts_with("gpu") || item.name == "mps" || item.name == "shard"));
   }
-  return asks;
+  // By itself, this option asks for as many GPUs as the tasks need.
+  const Directive* sharing = job.find("ntasks-per-gpu");
+  const Number each = job.count("ntasks-per-gpu");
+  if (!asks && sharing != nullptr && each && !job.nodes.empty())
+    check_against_nodes(job, *sharing, {"gpu", "", job.size.tasks.value_or(0) / *each}, log);
+  return asks || sharing != nullptr;
 }
 
 }  // namespace gpuward::slurm_conf

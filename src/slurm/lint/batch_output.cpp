@@ -1,11 +1,44 @@
 // Where a batch job's output goes.
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
 #include "base/files.h"
+#include "base/lists.h"
 #include "base/text.h"
 #include "slurm/lint/batch_checks.h"
 
 namespace gpuward::slurm_conf {
 namespace {
+
+// Not even root can create a file in these, whatever access(2) says.
+constexpr auto kKernelFileSystems = std::to_array<std::int64_t>(
+    {PROC_SUPER_MAGIC, SYSFS_MAGIC, DEVPTS_SUPER_MAGIC, CGROUP_SUPER_MAGIC, CGROUP2_SUPER_MAGIC});
+
+// The errno with which this user could not write the file, or 0.
+int write_error(const std::string& path) {
+  if (::access(path.c_str(), F_OK) == 0) return ::access(path.c_str(), W_OK) == 0 ? 0 : errno;
+  const std::string folder = beside(path, ".");
+  struct statfs system {};
+  if (::statfs(folder.c_str(), &system) == 0 && holds(kKernelFileSystems, system.f_type)) return EPERM;
+  return ::access(folder.c_str(), W_OK | X_OK) == 0 ? 0 : errno;
+}
+
+void check_writable(const JobView& job, const Directive& directive, const std::string& path, LintLog& log) {
+  const bool is_absolute = path.starts_with('/');
+  const int error = write_error(path);
+  if (error == 0 || (!is_absolute && write_error(beside(job.whole.file, path)) == 0)) return;
+  // What is mounted read-only here may be writable on the compute nodes.
+  const bool is_sure = is_absolute && (error == EACCES || error == EPERM);
+  log.add(is_sure ? Severity::critical : Severity::warning, "batch-output", directive.at,
+          fmt::format("You cannot write {}{} the job fails at once and leaves no output", path,
+                      is_sure ? ", so" : " from here. If its node cannot either,"),
+          "Choose a folder and a file that the job's user can write.");
+}
 
 bool has_pattern(std::string_view name, std::string_view letters) {
   while (const auto rest = after(name, "%")) {
@@ -44,7 +77,7 @@ void check_folder(const JobView& job, const Directive& directive, const std::str
   const bool is_per_job = has_pattern(folder, "jJAa");
   if (!is_per_job && contains(folder, "%"))
     return log.skip(folder, "the folder's name is known only when the job runs");
-  if (folder.empty() || (!is_per_job && is_folder(folder))) return;
+  if (folder.empty() || (!is_per_job && is_folder(folder))) return check_writable(job, directive, path, log);
   const std::string fix =
       is_per_job ? "Put the pattern in the file's name." : "Before sbatch, run:\nmkdir -p " + folder;
   if (job.release < kCreatesOutputFolders) {

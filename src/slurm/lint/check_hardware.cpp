@@ -96,7 +96,7 @@ void check_gpu(const NodeView& node, const GresRecord& record, const Gpu& gpu, L
              fmt::format("/dev/nvidia{} is {}, so a job that gets it finds no CUDA device", gpu.minor.value_or(0),
                          record.is_one_device ? "not in MIG mode" : "in MIG mode and is offered whole"),
              std::string(kRegenerate));
-  } else if (!record.is_one_device && gpu.name && !node.detects() &&
+  } else if (!record.is_one_device && gpu.name && !detected_type(gpu).empty() && !node.detects() &&
              !contains(letters_and_digits(*gpu.name), letters_and_digits(record.type))) {
     log.note("slurm-gres-type", *record.line,
              fmt::format("Type={} stands for a GPU that is named {}", record.type, *gpu.name),

@@ -1,12 +1,37 @@
 // Which nodes there are, and whether a partition leads to those with GPUs.
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "slurm/lint/checks.h"
 
 namespace gpuward::slurm_conf {
 namespace {
+
+// Slurm pairs these lists with the nodes' names. One value may stand for all.
+void check_addresses(const Entry& entry, std::size_t nodes, Roster& roster, LintLog& log) {
+  for (const char* key : {"NodeAddr", "NodeHostname", "BcastAddr"}) {
+    const Text list = entry.line->value(key);
+    if (!list) continue;
+    const std::size_t count = roster.expand(*list).value_or(std::vector<std::string>{}).size();
+    if (count <= 1 || count == nodes) continue;
+    log.broken("slurm-node-list", *entry.line,
+               fmt::format("{} has {} names for {}, so Slurm exits", key, count,
+                           counted(static_cast<std::int64_t>(nodes), "node")),
+               "Give one for each node, in the same order.");
+  }
+}
+
+void check_partition_names(const ClusterView& cluster, LintLog& log) {
+  std::set<std::string> names;
+  for (const Entry& partition : entries_of(cluster.conf.slurm, "PartitionName")) {
+    if (names.insert(partition.name()).second) continue;
+    log.broken("slurm-conf-repeated", *partition.line,
+               fmt::format("Partition {} is defined twice, so slurmctld exits", partition.name()),
+               "Give each partition one PartitionName line.");
+  }
+}
 
 void check_partitions(const ClusterView& cluster, Roster& roster, const std::string& only, LintLog& log) {
   std::vector<bool> is_reached(roster.nodes().size());
@@ -55,14 +80,18 @@ bool promises_gpus(const Entry& node) {
 Roster check_roster(const ClusterView& cluster, const std::string& only, LintLog& log) {
   Roster roster;
   for (const Entry& entry : cluster.nodes) {
+    const std::size_t before = roster.nodes().size();
     const auto taken = roster.add(entry);
     if (!taken) {
       log.broken("slurm-node-list", *entry.line, taken.error().message, "Write it as in NodeName=gpu[01-04,07].");
     } else if (!taken->empty()) {
       log.broken("slurm-node-list", *entry.line, fmt::format("{} is defined twice, so Slurm exits", some_hosts(*taken)),
                  "Give each node one NodeName line.");
+    } else {
+      check_addresses(entry, roster.nodes().size() - before, roster, log);
     }
   }
+  check_partition_names(cluster, log);
   roster.add_node_sets(cluster.conf.slurm);
   if (!cluster.is_fragment) check_partitions(cluster, roster, only, log);
 

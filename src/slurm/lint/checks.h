@@ -17,6 +17,9 @@ struct ClusterView {
   std::vector<std::string> gres_types;
   bool has_gpus = false;
   bool is_fragment = false;  // some lines for slurm.conf, and not the whole file
+
+  // A plugin may change a job, or nodes may join that slurm.conf does not show.
+  [[nodiscard]] bool may_serve_more() const;
 };
 ClusterView view_of(const Configuration& conf, Release release);
 
@@ -40,8 +43,10 @@ struct NodeView {
 bool check_syntax(const ClusterView& cluster, LintLog& log);
 
 // The cluster as a whole.
+void check_values(const ClusterView& cluster, LintLog& log);
 void check_settings(const ClusterView& cluster, LintLog& log);
-std::string select_type(const ClusterView& cluster);  // "cons_tres"
+void check_defaults(const ClusterView& cluster, Roster& roster, LintLog& log);  // of jobs, in each partition
+std::string select_type(const ClusterView& cluster);                            // "cons_tres"
 Roster check_roster(const ClusterView& cluster, const std::string& only, LintLog& log);
 bool promises_gpus(const Entry& node);
 

@@ -95,6 +95,7 @@ Result<void> check_nodes(const ClusterView& cluster, const LintOptions& options,
   if (roster.is_exhausted())
     return fail("{}: it defines more than {} nodes, or its lists hold more than {} names", cluster.conf.slurm.path,
                 kMostHosts, Roster::kMostNames);
+  check_defaults(cluster, roster, log);
   std::vector<const ConfLine*> common;
   for (const ConfLine& line : cluster.conf.gres.lines) {
     if (!line.opens_with("NodeName")) common.push_back(&line);
@@ -143,6 +144,11 @@ Result<Configuration> read_configuration(const std::string& slurm_conf_path, con
   return Configuration{std::move(*slurm), std::move(*gres), std::move(*cgroup)};
 }
 
+bool ClusterView::may_serve_more() const {
+  return is_fragment || !conf.slurm.list("JobSubmitPlugins").empty() || !conf.slurm.list("CliFilterPlugins").empty() ||
+         conf.slurm.value("MaxNodeCount").has_value();
+}
+
 ClusterView view_of(const Configuration& conf, Release release) {
   ClusterView cluster{conf, release, entries_of(conf.slurm, "NodeName")};
   for (const std::string& type : conf.slurm.list("GresTypes")) {
@@ -173,8 +179,10 @@ Result<NodeReport> lint_configuration(const Configuration& conf, const LintOptio
   const ClusterView cluster = view_of(conf, options.release);
   LintLog log;
   const bool is_whole = check_syntax(cluster, log);
-  if (std::ranges::none_of(conf.slurm.faults, [](const FileFault& f) { return f.kind == FileFault::Kind::include; }))
+  if (std::ranges::none_of(conf.slurm.faults, [](const FileFault& f) { return f.kind == FileFault::Kind::include; })) {
+    check_values(cluster, log);
     check_settings(cluster, log);
+  }
   if (!is_whole) {
     log.skip("nodes", "the files must parse first");
   } else if (const auto checked = check_nodes(cluster, options, log); !checked) {

@@ -34,9 +34,10 @@ struct Job {
   Number time_limit, time_min;  // minutes
   Number submitted, eligible, start, end, deadline;
   std::string nodes, planned_nodes, required_nodes, excluded_nodes;
-  Number min_nodes, max_nodes, cpus, task_count, cpus_per_node;
+  Number min_nodes, max_nodes, cpus, task_count, cpus_per_node, cpus_per_task;
   Number memory_per_node, memory_per_cpu, disk_per_node;  // MiB
-  std::string tres, gres_per_node, gres_per_job, gres_per_task, gres_per_socket, memory_per_gres, features, licences;
+  std::string tres, gres_per_node, gres_per_job, gres_per_task, gres_per_socket, features, licences;
+  std::string cpus_per_gres, memory_per_gres;
   bool exclusive = false;
 
   [[nodiscard]] bool is_pending() const;

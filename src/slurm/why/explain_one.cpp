@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -32,6 +33,12 @@ int weight_of(const Findings& findings) {
   return weight;
 }
 
+// Lower for the partition with less in the way. Between equals, it is the one that Slurm's reason is about.
+auto rank_of(const Findings& findings, WaitCause stated) {
+  return std::tuple(weight_of(findings), findings.obstacles.size(),
+                    std::ranges::count(findings.obstacles, stated, &Hindrance::cause) == 0);
+}
+
 // A job can start in any of its partitions, so the best one counts.
 Findings probe_partitions(const Inquiry& inquiry, std::vector<std::string>& others, bool& stated_elsewhere) {
   std::vector<std::string_view> names = split(inquiry.job.partitions, ',');
@@ -46,7 +53,8 @@ Findings probe_partitions(const Inquiry& inquiry, std::vector<std::string>& othe
     if (place.partition != nullptr && !place.partition->origin.doubt.empty())
       inquiry.unchecked.push_back({fmt::format("partition {}", place.name), place.partition->origin.doubt});
   }
-  const auto best = std::ranges::min_element(all, {}, [](const Findings& each) { return weight_of(each); });
+  const auto best =
+      std::ranges::min_element(all, {}, [&](const Findings& each) { return rank_of(each, inquiry.stated); });
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (&all[i] == &*best || all[i].obstacles.empty()) continue;
     stated_elsewhere = stated_elsewhere || std::ranges::count(all[i].obstacles, inquiry.stated, &Hindrance::cause) > 0;

@@ -98,7 +98,7 @@ class Asker {
           if ((!rows.empty() && !taken.empty() && row == real.end()) || !taken.insert(job.number).second) return;
           if (row != real.end()) {
             for (const auto field : {&Job::name, &Job::gres_per_node, &Job::gres_per_job, &Job::gres_per_task,
-                                     &Job::gres_per_socket, &Job::memory_per_gres})
+                                     &Job::gres_per_socket, &Job::cpus_per_gres, &Job::memory_per_gres})
               job.*field = row->second->*field;
             if (job.state == row->second->state) job.origin.doubt.clear();
           }

@@ -155,7 +155,7 @@ bool NodeSurvey::suffices(Fit least, std::string* lack) const {
   const auto cpus_of = [&](const Node& node) {
     return node.cpus ? Number(*node.cpus - (only_free ? node.cpus_used.value_or(0) : 0)) : std::nullopt;
   };
-  return holds_in_all({"CPUs", "", job.cpus.value_or(1)}, cpus_of) &&
+  return holds_in_all({"CPUs", "", request.cpus}, cpus_of) &&
          std::ranges::all_of(request.gres, [&](const Amount& wanted) {
            return holds_in_all(wanted, [&](const Node& node) -> Number {
              if (!node.gres) return std::nullopt;

@@ -35,7 +35,7 @@ void probe_hold(const Inquiry& inquiry, Findings& findings) {
   }
 }
 
-void probe_times(const Inquiry& inquiry, Findings& findings) {
+void probe_begin(const Inquiry& inquiry, Findings& findings) {
   const Job& job = inquiry.job;
   const bool is_stated = inquiry.stated == WaitCause::begin_time;
   const Number begin = job.eligible || !is_stated ? job.eligible : job.start;
@@ -46,12 +46,27 @@ void probe_times(const Inquiry& inquiry, Findings& findings) {
       early.details.emplace_back("It was requeued, and Slurm lets a requeued job rest for a while.");
     findings.obstacles.push_back(std::move(early));
   }
-  const Number earliest = std::max(inquiry.now, job.eligible);
-  if (job.deadline && earliest && *earliest + times(job.least_minutes().value_or(0), 60) > *job.deadline) {
-    Hindrance late = as_if(job, "DeadLine");
+}
+
+void probe_deadline(const Inquiry& inquiry, Findings& findings) {
+  const Job& job = inquiry.job;
+  const auto is_too_late = [&](Number start) {
+    return job.deadline && start && *start + times(job.least_minutes().value_or(0), 60) > *job.deadline;
+  };
+  Hindrance late = as_if(job, "DeadLine");
+  if (is_too_late(std::max(inquiry.now, job.eligible))) {
     late.summary += ", " + time_text(job.deadline);
-    findings.obstacles.push_back(std::move(late));
+  } else if (is_too_late(job.start)) {
+    // The estimate takes every running job to use all its time.
+    late.waiting = Waiting::may_help;
+    late.certain = false;
+    late.summary = fmt::format("Slurm expects to start it at {}, too late to end by its deadline, {}",
+                               time_text(job.start), time_text(job.deadline));
+    late.details.emplace_back("Unless other jobs end early, Slurm will cancel it.");
+  } else {
+    return;
   }
+  findings.obstacles.push_back(std::move(late));
 }
 
 void probe_reservation(const Inquiry& inquiry, Findings& findings) {
@@ -110,7 +125,8 @@ void probe_array(const Inquiry& inquiry, Findings& findings) {
 
 void probe_schedule(const Inquiry& inquiry, Findings& findings) {
   probe_hold(inquiry, findings);
-  probe_times(inquiry, findings);
+  probe_begin(inquiry, findings);
+  probe_deadline(inquiry, findings);
   probe_reservation(inquiry, findings);
   probe_array(inquiry, findings);
 }

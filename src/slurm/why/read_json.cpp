@@ -39,7 +39,7 @@ constexpr auto kJobFields = std::to_array<Field>({
     {"MinTmpDiskNode", "minimum_tmp_disk_per_node"}, {"ReqTRES", "tres_req_str"}, {"TresPerNode", "tres_per_node"},
     {"TresPerJob", "tres_per_job"}, {"TresPerTask", "tres_per_task"}, {"TresPerSocket", "tres_per_socket"},
     {"MemPerTres", "memory_per_tres"}, {"Features", "features"}, {"Licenses", "licenses"},
-    {"OverSubscribe", "shared"}});
+    {"CpusPerTres", "cpus_per_tres"}, {"CPUs/Task", "cpus_per_task"}, {"OverSubscribe", "shared"}});
 
 constexpr auto kNodeFields = std::to_array<Field>({
     {"NodeName", "name"}, {"State", "state"}, {"StateFlags", "state_flags"}, {"Reason", "reason"},

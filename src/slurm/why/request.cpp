@@ -39,7 +39,8 @@ bool take_expression(std::string_view& text, std::string_view listed, int depth)
 
 }  // namespace
 
-Request::Request(const Job& job) : nodes(job.min_nodes.value_or(1)), cpus_per_node(job.cpus_per_node.value_or(1)) {
+Request::Request(const Job& job)
+    : nodes(job.min_nodes.value_or(1)), cpus(job.cpus.value_or(1)), cpus_per_node(job.cpus_per_node.value_or(1)) {
   for (const Amount& each : parse_gres(job.gres_per_node + ',' + job.gres_per_socket)) {
     raise_to(gres_per_node, each, each.count);
     raise_to(gres, each, times(each.count, nodes));
@@ -54,7 +55,12 @@ Request::Request(const Job& job) : nodes(job.min_nodes.value_or(1)), cpus_per_no
   }
   if (job.max_nodes == 1) {
     gres_per_node = gres;
-    cpus_per_node = std::max(cpus_per_node, job.cpus.value_or(1));
+    cpus_per_node = std::max(cpus_per_node, cpus);
+  }
+  // Slurm shows DefCpuPerGPU here too, even for a job whose --cpus-per-task overrides it.
+  for (const Amount& each : job.cpus_per_task > 1 ? Amounts{} : parse_gres(job.cpus_per_gres)) {
+    cpus_per_node = std::max(cpus_per_node, times(each.count, count_of(gres_per_node, each.name)));
+    cpus = std::max(cpus, times(each.count, count_of(gres, each.name)));
   }
   memory_per_node = std::max(job.memory_per_node.value_or(0), times(job.memory_per_cpu.value_or(0), cpus_per_node));
   for (const Amount& each : parse_gres(job.memory_per_gres))
@@ -65,7 +71,7 @@ std::string request_text(const Job& job) {
   const Request request(job);
   std::vector<std::string> parts;
   if (job.min_nodes) parts.push_back(counted(request.nodes, "node"));
-  if (job.cpus) parts.push_back(counted(*job.cpus, "CPU"));
+  if (job.cpus) parts.push_back(counted(request.cpus, "CPU"));
   for (const Amount& each : request.gres) parts.push_back(amount_text(each));
   if (request.memory_per_node > 0) parts.push_back(mib_text(request.memory_per_node) + " a node");
   if (job.exclusive) parts.emplace_back("whole nodes");

@@ -13,6 +13,7 @@ struct Request {
   explicit Request(const Job& job);
 
   std::int64_t nodes = 1;
+  std::int64_t cpus = 1;  // of all nodes together
   std::int64_t cpus_per_node = 1;
   std::int64_t memory_per_node = 0;  // MiB
   Amounts gres_per_node;

@@ -30,6 +30,7 @@ SqueueFormat::SqueueFormat(Fields fields)
                                      {"tres-per-job", "TresPerJob"},
                                      {"tres-per-task", "TresPerTask"},
                                      {"tres-per-socket", "TresPerSocket"},
+                                     {"cpus-per-tres", "CpusPerTres"},
                                      {"mem-per-tres", "MemPerTres"}});
   }
   std::random_device random;
