@@ -99,6 +99,10 @@ def test_a_listing_without_minor_numbers(tmp_path):
     assert gres(tmp_path, [smi_list(MIXED)])["gres_conf"] == "AutoDetect=nvml\n"
 
 
+def test_a_name_that_was_cut_short_is_no_type(tmp_path):
+    assert column(gres(tmp_path, [smi_query(names=("NVIDIA GeForce ...",) * 4)]), "type") == [None] * 4
+
+
 def test_two_types_are_listed_as_slurm_numbers_them(tmp_path):
     plan = gres(tmp_path, [smi_query(names=MIXED), POWER_TOPO], "--central", "--node", "n[1-2]")
     assert plan["gres"] == f"gpu:tesla_t4:2,gpu:{V100}:2" and "ConstrainDevices" in plan["notes"][0]

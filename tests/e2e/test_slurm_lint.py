@@ -1,4 +1,4 @@
-"""gpuward slurm lint on configurations. test_servers_slurm_gres.py holds it to the real daemons."""
+"""gpuward slurm lint on configurations. test_servers_slurm_lint.py holds it to the real daemons."""
 
 import gzip
 import os
@@ -38,11 +38,32 @@ def test_a_job_with_one_gpu_can_see_all_of_them(tmp_path):
 
 
 def test_a_failed_prolog_would_hold_the_job(tmp_path):
-    hook = "Prolog=/etc/slurm/gpuward-prolog\nSchedulerParameters=bf_continue"
+    hook = "Prolog=/etc/slurm/gpuward-prolog\nPrologFlags=Alloc\nSchedulerParameters=bf_continue"
     report = lint(configure(tmp_path, more=hook))
     assert report["verdict"] == "warn" and lines_to_write(report.only) == ["SchedulerParameters=bf_continue,nohold_on_prolog_fail"]
     assert lint(configure(tmp_path, more=hook + ",nohold_on_prolog_fail"))["findings"] == []
     assert lint(configure(tmp_path, more="Prolog=/etc/slurm/site")).outcome == ("healthy", "slurm-prolog-holds", "fix-config")
+
+
+def test_what_gpuwards_prolog_and_reboots_need(tmp_path):
+    hook = "Prolog=/etc/slurm/gpuward-prolog\nSchedulerParameters=nohold_on_prolog_fail\n"
+    report = lint(configure(tmp_path, more=hook + "PrologFlags=Serial"))
+    assert report["verdict"] == "warn" and lines_to_write(report.only) == ["PrologFlags=Serial,Alloc"]
+    hook += "PrologFlags=Contain\nRebootProgram=/sbin/reboot\n"
+    assert lines_to_write(lint(configure(tmp_path, more=hook)).only) == ["ResumeTimeout=1200"]
+    assert lint(configure(tmp_path, more=hook + "ResumeTimeout=900"))["findings"] == []
+
+
+def test_a_misspelt_plugin_is_told_from_a_sites_own(tmp_path):
+    report = lint(configure(tmp_path, head=HEAD.replace("task/cgroup", "task/cgroups")))
+    assert graded(report) == [("slurm-conf-syntax", "critical"), ("slurm-devices-unconfined", "warning")]
+    assert [lines_to_write(finding) for finding in report["findings"]] == [["TaskPlugin=task/cgroup"]] * 2
+    assert graded(lint(configure(tmp_path, more="PriorityType=priority/our_own"))) == [("slurm-conf-syntax", "warning")]
+
+
+def test_a_flag_that_a_release_in_between_may_have_is_not_called_broken(tmp_path):
+    configure(tmp_path, more="DebugFlags=GPU")
+    assert [lint(tmp_path, version=version)["verdict"] for version in ("22.05", "24.11", "26.05")] == ["drain", "warn", "drain"]
 
 
 FAULTS = {
@@ -105,6 +126,11 @@ TaskPlugin=affinity,cgroup
 SchedulerParameters=bf_continue,\\
 bf_window=4320 # three days
 MaxJobCount=500k
+DefMemPerGPU=64000
+DefCpuPerGPU=8
+PreemptType=preempt/qos
+PreemptMode=suspend,gang
+SelectTypeParameters=CR_Core_Memory,CR_Pack_Nodes
 InteractiveStepOptions="--interactive --pty $SHELL"
 Include /etc/site/conf.d/%c-nodes.conf
 NodeSet=fast Feature=nvlink

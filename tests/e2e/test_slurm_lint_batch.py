@@ -69,6 +69,7 @@ def test_sound_requests(script, request_):
         ("--container-image=ubuntu", "batch-syntax", "warning"),
         ("-o $HOME/out", "batch-output", "critical"),
         ("-o etc", "batch-output", "critical"),
+        ("-o /proc/job.out", "batch-output", "critical"),
         ("-o %j/out", "batch-output", "critical"),
         ("-o out.%A --array=1-2", "batch-output", "warning"),
         ("-o /tmp/%j.out", "batch-output", "warning"),
@@ -76,6 +77,21 @@ def test_sound_requests(script, request_):
 )
 def test_faults(script, options, name, severity):
     assert graded(script(SOUND, options)) == [(name, severity)]
+
+
+def test_every_component_has_its_time_checked(script):
+    assert graded(script(SOUND, "hetjob", "-G1 -t 3-0")) == [("batch-time-limit", "critical")]
+
+
+def test_the_suggested_time_fits_the_partition(script, tmp_path):
+    configure(tmp_path / "etc", more="PartitionName=debug Nodes=ALL MaxTime=30")
+    assert lines_to_write(script("-G1 -p debug")["findings"][0]) == ["#SBATCH --time=00:30:00"]
+
+
+def test_a_plugin_may_rescue_a_job_that_does_not_fit(script, tmp_path):
+    assert graded(script(SOUND, "-C a100")) == [("batch-gpu-request", "critical")]
+    configure(tmp_path / "etc", more="JobSubmitPlugins=lua")
+    assert graded(script(SOUND, "-C a100")) == [("batch-gpu-request", "warning")]
 
 
 def test_a_directive_after_the_first_command_is_ignored(script):
