@@ -64,12 +64,14 @@ Result<Child> Child::start(const std::function<void(int output)>& in_child) {
 
   // A caller that ignores SIGCHLD passes that on through exec, and exit statuses would then be discarded.
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
+  const pid_t parent = ::getpid();
   const pid_t pid = ::fork();
   if (pid < 0) return fail("cannot start a process: {}", errno_text());
   if (pid == 0) {
     ::setpgid(0, 0);
     reset_signals();
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (::getppid() != parent) ::_exit(1);  // it died too early for that signal
     isolate_descriptors(write_end.get());
     try {
       in_child(kReportFd);
