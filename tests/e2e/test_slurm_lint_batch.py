@@ -58,7 +58,7 @@ def test_sound_requests(script, request_):
         ("--gres=GPU:1", "batch-gpu-request", "critical"),
         ("--gres=gpu:$N", "batch-gpu-request", "critical"),
         ("--nodes=3", "batch-gpu-request", "critical"),
-        ("--gpus=8 -N1", "batch-gpu-request", "critical"),
+        ("--gres=none --gpus=8 -N1", "batch-gpu-request", "critical"),
         ("--gpus-per-task=1", "batch-gpu-request", "critical"),
         ("--gres=gpu:0", "batch-gpu-request", "warning"),
         ("--time=2h", "batch-time-limit", "critical"),
@@ -91,7 +91,7 @@ def test_the_suggested_time_fits_the_partition(script, tmp_path):
 def test_a_plugin_may_rescue_a_job_that_does_not_fit(script, tmp_path):
     assert graded(script(SOUND, "-C a100")) == [("batch-gpu-request", "critical")]
     configure(tmp_path / "etc", more="JobSubmitPlugins=lua")
-    assert graded(script(SOUND, "-C a100")) == [("batch-gpu-request", "warning")]
+    assert graded(script(SOUND, "-p gpu -C a100")) == [("batch-gpu-request", "warning")]
 
 
 def test_a_directive_after_the_first_command_is_ignored(script):
