@@ -70,7 +70,8 @@ void* Library::find(const char* name) const {
 Text Library::version() const {
   link_map* loaded = nullptr;
   std::array<char, PATH_MAX> path{};
-  if (::dlinfo(handle_, RTLD_DI_LINKMAP, &loaded) != 0 || ::realpath(loaded->l_name, path.data()) == nullptr) {
+  if (::dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0 ||
+      ::realpath(loaded->l_name, path.data()) == nullptr) {
     return std::nullopt;
   }
   std::string_view suffix = after(split(path.data(), '/').back(), ".so.").value_or("");

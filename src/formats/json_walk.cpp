@@ -94,7 +94,8 @@ class Walk {
 
  private:
   std::size_t line() {
-    line_ += std::count(std::exchange(counted_to_, rest_.data()), rest_.data(), '\n');
+    const char* here = rest_.data();
+    line_ += std::count(std::exchange(counted_to_, here), here, '\n');
     return line_;
   }
 

@@ -100,7 +100,8 @@ class TraceReader {
     is_history_ = is_history_ || (path == ".incidents" && is<JsonItem::List>(item));
     const auto* field = std::ranges::find(kFields, path, &Field::path);
     if (field == kFields.end()) return {};
-    if ((record_.*field->value = text_of(item)).size() <= kLongestValue) return {};
+    record_.*field->value = text_of(item);
+    if ((record_.*field->value).size() <= kLongestValue) return {};
     return fail("line {}: {} is longer than {} bytes", item.line, path.substr(1), kLongestValue);
   }
 

@@ -181,6 +181,16 @@ std::optional<Cure> cure_in_readings(const Cascade& cascade, const Finding& find
   return std::nullopt;
 }
 
+void lower_if_cured(Finding& finding, const Cascade& cascade, const BootLog& boot, const NodeView& view) {
+  auto cure = cure_by_own_reset(finding, view);
+  if (!cure) cure = cure_in_log(cascade, finding, boot);
+  if (!cure) cure = cure_in_readings(cascade, finding, boot, view);
+  if (!cure) return;
+  finding.severity = cure->leaves;
+  finding.action = cure->leaves == Severity::info ? Action::none : Action::watch;
+  finding.summary += fmt::format("; {}", cure->how);
+}
+
 }  // namespace
 
 void judge_logs(const NodeView& view, Findings& findings) {
@@ -195,16 +205,7 @@ void judge_logs(const NodeView& view, Findings& findings) {
                                       boot.driver_version ? fmt::format(", version {},", *boot.driver_version) : "",
                                       *boot.client_version);
       }
-      if (finding.severity == Severity::critical) {
-        auto cure = cure_by_own_reset(finding, view);
-        if (!cure) cure = cure_in_log(cascade, finding, boot);
-        if (!cure) cure = cure_in_readings(cascade, finding, boot, view);
-        if (cure) {
-          finding.severity = cure->leaves;
-          finding.action = cure->leaves == Severity::info ? Action::none : Action::watch;
-          finding.summary += fmt::format("; {}", cure->how);
-        }
-      }
+      if (finding.severity == Severity::critical) lower_if_cured(finding, cascade, boot, view);
       findings.push_back(std::move(finding));
     }
   }

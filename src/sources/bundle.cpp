@@ -46,8 +46,7 @@ bool end_member(const Gzip& tar, std::size_t size) {
 
 bool write_log(const Gzip& tar, std::FILE* log) {
   const auto size = static_cast<std::size_t>(std::ftell(log));
-  if (!start_member(tar, "kernel.log", size)) return false;
-  std::rewind(log);
+  if (std::fseek(log, 0, SEEK_SET) != 0 || !start_member(tar, "kernel.log", size)) return false;
   std::vector<char> buffer(64 << 10);
   while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), log)) {
     if (!write_data(tar, {buffer.data(), count})) return false;

@@ -42,8 +42,10 @@ Json run_json(const TestRun& run) {
   for (const TestResult& result : run.results) results.push_back(result_json(result));
   Json commands = Json::array();
   for (const CommandResult& command : run.commands) {
-    commands.push_back(
-        {{"name", command.name}, {"result", name_of(command.end)}, {"detail", or_null(command.detail)}, {"seconds", rounded(command.seconds)}});
+    commands.push_back({{"name", command.name},
+                        {"result", name_of(command.end)},
+                        {"detail", or_null(command.detail)},
+                        {"seconds", rounded(command.seconds)}});
   }
   return {{"level", run.level},
           {"started_at", format_utc(run.started_at, "%FT%TZ")},

@@ -122,7 +122,7 @@ struct HalfTensorCore {
       HalfFragment b[4];
       UNROLLED for (U32 j = 0; j < 4; ++j) load_right(b[j], b_slice + ((across + 16 * j) * kStride + k) * 2, kStride);
       UNROLLED for (U32 i = 0; i < 4; ++i) {
-        HalfFragment a;
+        HalfFragment a;  // NOLINT(*-member-init): filled by the next line
         load_left(a, a_slice + ((down + 16 * i) * kStride + k) * 2, kStride);
         UNROLLED for (U32 j = 0; j < 4; ++j) multiply_add(a, b[j], sums[i][j]);
       }

@@ -63,7 +63,9 @@ bool split_directive(std::string_view text, const ConfLine& at, std::vector<Word
       in_word = false;
     } else if (quote == 0 ? text[i] == '"' || text[i] == '\'' : text[i] == quote) {
       quote = quote == 0 ? text[i] : '\0';
-    } else if (text[i] != '\\' || ++i < text.size()) {
+    } else {
+      if (text[i] == '\\') ++i;
+      if (i == text.size()) break;
       if (!std::exchange(in_word, true)) words.push_back({"", at});
       words.back().text += text[i];
     }

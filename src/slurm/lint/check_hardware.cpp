@@ -71,7 +71,9 @@ void check_detection(const NodeView& node, const Match& match, LintLog& log) {
   for (const GresItem& item : wanted) {
     std::int64_t needed = item.count.value_or(0);
     std::erase_if(*types, [&](const std::string& type) {
-      return needed > 0 && (type.empty() || contains(type, to_lower(item.type))) && needed-- > 0;
+      const bool serves = needed > 0 && (type.empty() || contains(type, to_lower(item.type)));
+      if (serves) --needed;
+      return serves;
     });
     lacking += needed;
   }

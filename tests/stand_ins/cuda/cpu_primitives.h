@@ -121,7 +121,8 @@ struct Barrier {
   U32 phase;
 };
 inline void count_down(Barrier& barrier, U32 amount) {
-  if ((barrier.awaited -= amount) == 0) barrier = {barrier.arrivals, barrier.arrivals, barrier.phase + 1};
+  barrier.awaited -= amount;
+  if (barrier.awaited == 0) barrier = {barrier.arrivals, barrier.arrivals, barrier.phase + 1};
 }
 inline void set_up(Barrier& barrier, U32 arrivals) {
   barrier = {arrivals, arrivals, 0};

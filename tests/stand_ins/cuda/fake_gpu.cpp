@@ -30,9 +30,10 @@ void FakeGpu::map_memory() {
   const auto page = static_cast<std::size_t>(::getpagesize());
   const int cell = ::memfd_create("aliased", MFD_CLOEXEC);
   if (::ftruncate(cell, static_cast<off_t>(page)) != 0) std::abort();
-  for (const char* key : {"aliased/0", "aliased/1"})
-    ::mmap(&memory_[static_cast<std::size_t>(number(index_, key)) / page * page], page, kReadWrite,
-           MAP_SHARED | MAP_FIXED, cell, 0);
+  for (const char* key : {"aliased/0", "aliased/1"}) {
+    void* place = &memory_[static_cast<std::size_t>(number(index_, key)) / page * page];
+    if (::mmap(place, page, kReadWrite, MAP_SHARED | MAP_FIXED, cell, 0) == MAP_FAILED) std::abort();
+  }
 }
 
 void* FakeGpu::allocate(std::size_t bytes) {
