@@ -17,15 +17,22 @@ Result<HttpResponse> ask(const std::string& socket, const HttpRequest& request, 
   return answer;
 }
 
+Result<AgentStatus> ask_status(const std::string& socket, std::string_view route, Seconds timeout) {
+  return ask(socket, {.path = std::string(route)}, timeout).and_then([](const HttpResponse& answer) {
+    return from_json<AgentStatus>(answer.body);
+  });
+}
+
 }  // namespace
 
 Result<AgentStatus> AgentClient::status(Seconds timeout) const {
-  auto status =
-      ask(socket_, {.path = std::string(socket_route::kState)}, timeout).and_then([](const HttpResponse& answer) {
-        return from_json<AgentStatus>(answer.body);
-      });
+  auto status = ask_status(socket_, socket_route::kState, timeout);
   if (status) status->report = status->fresh_report();
   return status;
+}
+
+Result<AgentStatus> AgentClient::verdict(Seconds timeout) const {
+  return ask_status(socket_, socket_route::kVerdict, timeout);
 }
 
 Result<void> AgentClient::tell(std::string_view route, const std::string& argument, Seconds timeout) const {

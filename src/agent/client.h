@@ -11,6 +11,7 @@ namespace gpuward {
 // What the commands say to the agent. Not an interface for other programs.
 namespace socket_route {
 constexpr std::string_view kState = "/local/state";
+constexpr std::string_view kVerdict = "/local/verdict";
 constexpr std::string_view kPause = "/local/pause";
 constexpr std::string_view kResume = "/local/resume";
 constexpr std::string_view kAccept = "/local/accept";
@@ -23,6 +24,8 @@ class AgentClient {
   static std::string socket_in(const std::string& state_dir) { return state_dir + "/agent.sock"; }
 
   [[nodiscard]] Result<AgentStatus> status(Seconds timeout) const;
+  // The same without the GPUs' readings, which take most of the time.
+  [[nodiscard]] Result<AgentStatus> verdict(Seconds timeout) const;
 
   // Asks again for as long as the agent says that it is not done, up to the timeout.
   [[nodiscard]] Result<void> tell(std::string_view route, const std::string& argument, Seconds timeout) const;

@@ -19,6 +19,11 @@ bool has_token(std::string_view authorization, const std::string& token) {
   return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
 }
 
+AgentStatus without_readings(AgentStatus status) {
+  for (Gpu& gpu : status.report.gpus) gpu = identity_of(gpu);
+  return status;
+}
+
 HttpResponse read_only(Agent& agent, const HttpRequest& request) {
   if (request.method != "GET") return {405, "only GET is allowed\n"};
   // Alive, whatever the GPUs do: a supervisor that kills the agent for a sick GPU silences the report of it.
@@ -63,6 +68,7 @@ HttpResponse answer_network(Agent& agent, const HttpRequest& request) {
 
 HttpResponse answer_local(Agent& agent, const HttpRequest& request) {
   if (request.path == socket_route::kState) return {200, to_json(agent.status()), kJson};
+  if (request.path == socket_route::kVerdict) return {200, to_json(without_readings(agent.status())), kJson};
   if (request.method != "POST") return read_only(agent, request);
   if (request.peer_uid != 0U && request.peer_uid != ::geteuid()) return {403, "only root may do that"};
   return control(agent, request);

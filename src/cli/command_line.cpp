@@ -33,15 +33,17 @@ void add_options(CLI::App& app, const std::vector<Option>& options) {
 }
 
 void add_commands(CLI::App& parent, const std::vector<Command>& commands, const std::vector<Option>& common,
-                  const Command*& chosen) {
+                  std::span<const char* const> words, const Command*& chosen) {
   parent.require_subcommand(0, 1);
   for (const Command& command : commands) {
     CLI::App* app = parent.add_subcommand(command.name, command.summary);
+    // Setting up every command would be a good part of a prolog's time.
+    if (std::ranges::find(words, command.name) == words.end()) continue;
     app->footer(command.examples.empty() ? "" : "Examples:\n" + command.examples);
     app->preparse_callback([&](std::size_t /*remaining*/) { chosen = &command; });
     add_options(*app, command.options);
     add_options(*app, {common.begin(), common.end() - (command.changes_things ? 0 : 1)});
-    add_commands(*app, command.subcommands, common, chosen);
+    add_commands(*app, command.subcommands, common, words, chosen);
   }
 }
 
@@ -94,10 +96,11 @@ int run_command_line(int argc, const char* const* argv) {
   CLI::App app("gpuward says which GPU is bad, and what to do about it.", "gpuward");
   app.set_version_flag("--version", "gpuward " GPUWARD_VERSION);
   add_options(app, {common_options.begin(), common_options.end() - 1});
-  add_commands(app, commands, common_options, chosen);
+  const std::span<const char* const> words(argv, argc);
+  add_commands(app, commands, common_options, words, chosen);
   app.footer(kFooter);
   try {
-    app.parse(take_program({argv, static_cast<std::size_t>(argc)}, commands), argv);
+    app.parse(take_program(words, commands), argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

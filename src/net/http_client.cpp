@@ -52,6 +52,7 @@ class Client {
     message.keep_alive(false);
     message.prepare_payload();
     boost::beast::flat_buffer buffer;
+    buffer.reserve(64 << 10);  // else it reads 512 bytes at a time
     http::response_parser<http::string_body> parser;
     parser.body_limit(kLargestAnswer);
     if (const auto sent = step([&](auto done) { http::async_write(stream, message, done); }); !sent)

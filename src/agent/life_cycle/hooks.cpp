@@ -18,6 +18,7 @@ namespace gpuward {
 namespace {
 
 constexpr std::string_view kRefuseJob = "!";
+constexpr Seconds kAgentPatience{2};
 
 class HookRun {
  public:
@@ -25,7 +26,7 @@ class HookRun {
 
   void prolog() {
     if (job_.gpus.empty()) return;
-    const auto status = ask_agent();
+    const auto status = agent_.verdict(kAgentPatience);
     if (!status) say_(status.error().message);
     Health health = status ? health_of(*status, site_.config) : Health{};
     if (!has_news(health) && site_.config.slurm.prolog_test > 0 && !dry_run_) health = test_gpus();
@@ -34,7 +35,7 @@ class HookRun {
 
   void epilog() {
     if (job_.gpus.empty()) return;
-    auto status = ask_agent();
+    auto status = agent_.status(kAgentPatience);
     if (!status) status = read_node();
     // The agent takes some seconds to be sure of a change, and the next job would not wait for that.
     if (!dry_run_ && record_leftovers(status->report)) status = read_node();
@@ -44,7 +45,7 @@ class HookRun {
   void healthcheck() {
     const auto only_one = take_lock(site_, "healthcheck", Seconds(0));
     if (!only_one) return;
-    const auto status = ask_agent();
+    const auto status = agent_.verdict(kAgentPatience);
     const Health health = health_of(status ? *status : read_node(), site_.config);
     // With no agent, nobody else would notice that a person has resumed the node.
     const LifeCycle state = stored_state();
@@ -53,7 +54,6 @@ class HookRun {
   }
 
  private:
-  [[nodiscard]] Result<AgentStatus> ask_agent() const { return AgentClient(site_.state_dir).status(Seconds(2)); }
   [[nodiscard]] LifeCycle stored_state() const {
     return LifeCycleStore(site_.state_dir).read_state().value_or(LifeCycle{});
   }
@@ -125,6 +125,7 @@ class HookRun {
   bool dry_run_;
   const LineSink& say_;
   HookJob job_ = read_hook_job();
+  AgentClient agent_{site_.state_dir};
 };
 
 Seconds time_allowed(Hook hook, const Config& config) {
