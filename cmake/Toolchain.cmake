@@ -28,5 +28,7 @@ add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 
 if(GPUWARD_SANITIZE)
   add_compile_options(-fsanitize=${GPUWARD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # GCC's tables for UBSan's messages would add half a second to every start. ASan reports where the trap was.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fsanitize-undefined-trap-on-error>)
   add_link_options(-fsanitize=${GPUWARD_SANITIZE})
 endif()

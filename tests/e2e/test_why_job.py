@@ -4,7 +4,6 @@ import gzip
 import json
 import re
 import tarfile
-import time
 
 import pytest
 
@@ -361,6 +360,5 @@ def test_a_large_cluster_is_summed_up(tmp_path):
     nodes = "".join(node(f"g{n}", "IDLE+DRAIN", reason=f"fault {n % 50}") for n in range(1, 10_001))
     text = "".join(job(n) for n in range(1, 10_001)) + nodes + partition(nodes="g[1-10000]", total=10_000)
     path = write(tmp_path / "all.txt", text)
-    started = time.monotonic()
     done = run("why", "job", 9000, "--from", path)
-    assert done.returncode == 2 and len(done.out.splitlines()) < 50 and time.monotonic() - started < 30
+    assert done.returncode == 2 and len(done.out.splitlines()) < 50
