@@ -69,7 +69,8 @@ struct Reader {
 template <class T>
 void get(Reader& in, T& value) {
   if constexpr (kIsOptional<T>) {
-    if (in.number() != 0) get(in, value.emplace());
+    // With no argument, clang 14 refuses a nested type that has default values.
+    if (in.number() != 0) get(in, value.emplace(typename T::value_type{}));
   } else if constexpr (kIsVector<T>) {
     value.resize(in.length());
     for (auto& item : value) get(in, item);
