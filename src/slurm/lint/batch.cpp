@@ -27,7 +27,7 @@ void check_form(const std::string& path, const PlainText& script, bool has_crlf,
 }
 
 void find_partitions(JobView& job, Roster& roster, LintLog& log) {
-  const std::vector<Entry> all = entries_of(job.cluster->conf.slurm, "PartitionName");
+  const std::vector<Entry>& all = job.cluster->partitions;
   if (const Directive* chosen = job.find("partition")) {
     const auto names = split(chosen->value, ',');
     for (const std::string_view name : std::span(names).first(std::min(names.size(), kMostComponents))) {

@@ -44,7 +44,7 @@ std::vector<GpuPartition> gpu_partitions(const ClusterView& cluster, Roster& ros
   for (const Entry& node : cluster.nodes)
     sizes.push_back(promises_gpus(node) ? GpuPartition{{}, cpus_of(node), memory_of(node)} : GpuPartition{});
   std::vector<GpuPartition> found;
-  for (const Entry& entry : entries_of(cluster.conf.slurm, "PartitionName")) {
+  for (const Entry& entry : cluster.partitions) {
     GpuPartition partition{entry};
     const auto members = roster.members_of(entry.value("Nodes").value_or("")).value_or(Roster::Members{});
     for (const std::size_t member : members.nodes) {

@@ -25,7 +25,7 @@ void check_addresses(const Entry& entry, std::size_t nodes, Roster& roster, Lint
 
 void check_partition_names(const ClusterView& cluster, LintLog& log) {
   std::set<std::string> names;
-  for (const Entry& partition : entries_of(cluster.conf.slurm, "PartitionName")) {
+  for (const Entry& partition : cluster.partitions) {
     if (names.insert(partition.name()).second) continue;
     log.broken("slurm-conf-repeated", *partition.line,
                fmt::format("Partition {} is defined twice, so slurmctld exits", partition.name()),
@@ -35,7 +35,7 @@ void check_partition_names(const ClusterView& cluster, LintLog& log) {
 
 void check_partitions(const ClusterView& cluster, Roster& roster, const std::string& only, LintLog& log) {
   std::vector<bool> is_reached(roster.nodes().size());
-  for (const Entry& partition : entries_of(cluster.conf.slurm, "PartitionName")) {
+  for (const Entry& partition : cluster.partitions) {
     const std::string list = partition.value("Nodes").value_or("");
     const auto members = roster.members_of(list);
     if (contains(list, "{")) return log.skip("partitions", "a Nodes= list calls a function, such as feature{...}");

@@ -94,7 +94,7 @@ void check_billing(const ClusterView& cluster, LintLog& log) {
   std::ranges::sort(tracked);
   // The database may know a resource from another cluster, or from earlier days.
   const bool has_database = mentions(slurm, "AccountingStorageType", "slurmdbd");
-  for (const Entry& partition : entries_of(slurm, "PartitionName")) {
+  for (const Entry& partition : cluster.partitions) {
     const std::string weights = to_lower(partition.value("TRESBillingWeights").value_or(""));
     for (const std::string_view weight : split(weights, ',')) {
       const std::string name(weight.substr(0, weight.find('=')));

@@ -70,7 +70,7 @@ void check_values(const ClusterView& cluster, LintLog& log) {
     if (line != nullptr) check_words(cluster, choices, *line, log);
   }
   check_entries(cluster, Scope::node, cluster.nodes, log);
-  check_entries(cluster, Scope::partition, entries_of(cluster.conf.slurm, "PartitionName"), log);
+  check_entries(cluster, Scope::partition, cluster.partitions, log);
 }
 
 }  // namespace gpuward::slurm_conf

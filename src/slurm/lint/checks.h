@@ -14,6 +14,7 @@ struct ClusterView {
   const Configuration& conf;
   Release release;
   std::vector<Entry> nodes;
+  std::vector<Entry> partitions;
   std::vector<std::string> gres_types;
   bool has_gpus = false;
   bool is_fragment = false;  // some lines for slurm.conf, and not the whole file

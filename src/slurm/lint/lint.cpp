@@ -150,7 +150,7 @@ bool ClusterView::may_serve_more() const {
 }
 
 ClusterView view_of(const Configuration& conf, Release release) {
-  ClusterView cluster{conf, release, entries_of(conf.slurm, "NodeName")};
+  ClusterView cluster{conf, release, entries_of(conf.slurm, "NodeName"), entries_of(conf.slurm, "PartitionName")};
   for (const std::string& type : conf.slurm.list("GresTypes")) {
     if (cluster.gres_types.size() < kMostGresTypes) add_once(cluster.gres_types, type);
   }
