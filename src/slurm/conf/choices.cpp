@@ -66,9 +66,8 @@ bool Choices::is_withdrawn(std::string_view item) const {
 }
 
 std::string Choices::nearest_to(std::string_view item) const {
-  constexpr std::size_t kLongest = 64;
   const std::string lower = to_lower(words);
-  const std::string_view found = nearest(to_lower(bare(*this, item).substr(0, kLongest)), split_words(lower));
+  const std::string_view found = nearest(to_lower(bare(*this, item)), split_words(lower));
   return std::string(prefix) + replace_all(words.substr(found.data() - lower.data(), found.size()), "*", "");
 }
 
