@@ -32,6 +32,8 @@ void for_each_field(Of<LifeCycle> /*unused*/, auto&& visit) {
   visit("tried", &LifeCycle::tried);
   visit("remedied_at", &LifeCycle::remedied_at);
   visit("remedy_boot_id", &LifeCycle::remedy_boot_id);
+  visit("daemon_started_at", &LifeCycle::daemon_started_at);
+  visit("daemon_boot_id", &LifeCycle::daemon_boot_id);
   visit("attempts", &LifeCycle::attempts);
   visit("has_passed", &LifeCycle::has_passed);
   visit("stopped_services", &LifeCycle::stopped_services);

@@ -91,6 +91,8 @@ struct LifeCycle {
   std::vector<Remedy> tried;
   Decimal remedied_at;  // if the last remedy went through
   Text remedy_boot_id;
+  Number daemon_started_at;   // the scheduler's daemon here, as the scheduler last showed it,
+  Text daemon_boot_id;        // and the boot in which it first did
   std::int64_t attempts = 0;  // at the remedy or test under way
   bool has_passed = false;
   std::vector<std::string> stopped_services;

@@ -135,9 +135,16 @@ void settle_claim(Turn& turn) {
   }
 }
 
+void note_daemon(LifeCycle& state, const Situation& seen) {
+  if (!seen.daemon_started_at || seen.daemon_started_at == state.daemon_started_at) return;
+  state.daemon_started_at = seen.daemon_started_at;
+  state.daemon_boot_id = seen.boot_id;
+}
+
 void in_own_hands(Turn& turn, const Mark& mark) {
   const LifeCycle& state = turn.state;
   if (!mark.is_automatic() && (!state.requested_level || !turn.seen.can_work)) return;
+  note_daemon(turn.state, turn.seen);
   remember_faults(turn);
   if (state.phase == Phase::claiming) {
     settle_claim(turn);

@@ -20,6 +20,7 @@ struct Situation {
   bool health_is_known = true;  // if not, a fault may be there unseen
   bool can_work = true;         // whether the caller can remedy and test now
   NodeState node;
+  Number daemon_started_at;  // see Scheduler
   bool is_frozen = false;
   Admission admission;  // matters only in service and while claiming
 };

@@ -84,6 +84,16 @@ void run_test(Turn& turn) {
   }
 }
 
+// Slurm takes a node down as "unexpectedly rebooted" if slurmd first reports after the resume.
+void return_to_service(Turn& turn) {
+  auto& [state, seen, policy, faults, decision] = turn;
+  if (!seen.boot_id || !state.daemon_boot_id || seen.boot_id == state.daemon_boot_id) {
+    decision.order = {.kind = Order::Kind::resume};
+  } else if (turn.has_waited(state.since, policy.patience)) {
+    turn.move_to(Phase::held, "the scheduler has not heard from it since its reboot");
+  }
+}
+
 }  // namespace
 
 std::int64_t test_level(const Turn& turn) {
@@ -107,7 +117,7 @@ void recover(Turn& turn) {
   } else if (phase == Phase::testing) {
     run_test(turn);
   } else if (turn.is_clear()) {
-    turn.decision.order = {.kind = Order::Kind::resume};
+    return_to_service(turn);
   } else {
     await_clearance(turn);
   }

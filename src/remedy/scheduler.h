@@ -41,6 +41,9 @@ class Scheduler {
   // A closer look than `is_busy`, which can miss suspended work.
   virtual Result<bool> has_work(const std::string& name) = 0;
 
+  // When the scheduler's own daemon on the node started. After a reboot the old time stands until the new one reports.
+  virtual Result<Number> daemon_started_at(const std::string& name) = 0;
+
   // Each overwrites what is there, so read first.
   virtual Result<void> drain(const std::string& name, const Mark& mark) = 0;
   virtual Result<void> relabel(const std::string& name, const Mark& mark) = 0;  // drains nothing

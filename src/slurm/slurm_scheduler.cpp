@@ -85,6 +85,16 @@ Result<bool> SlurmScheduler::has_work(const std::string& name) {
       .map([](const std::string& output) { return contains(output, "job="); });
 }
 
+Result<Number> SlurmScheduler::daemon_started_at(const std::string& name) {
+  return tools_.run({"scontrol", "--oneliner", "show", "node", name}).map([](std::string_view output) -> Number {
+    constexpr std::string_view kKey = " SlurmdStartTime=";
+    const std::size_t at = output.find(kKey);
+    if (at == std::string_view::npos) return std::nullopt;
+    output.remove_prefix(at + kKey.size());
+    return parse_integer(output.substr(0, output.find_first_of(" \n")));
+  });
+}
+
 // A change is made once. Before a second attempt the node must be read again, as someone may have drained it meanwhile.
 Result<void> SlurmScheduler::scontrol(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), "scontrol");

@@ -12,6 +12,7 @@ class SlurmScheduler : public Scheduler {
   Result<NodeState> read_node(const std::string& name) override;
   Result<std::vector<NodeState>> read_fleet() override;
   Result<bool> has_work(const std::string& name) override;
+  Result<Number> daemon_started_at(const std::string& name) override;
   Result<void> drain(const std::string& name, const Mark& mark) override;
   Result<void> relabel(const std::string& name, const Mark& mark) override;
   Result<void> resume(const NodeState& node) override;

@@ -53,7 +53,7 @@ class Member(Bench):
         self.uptime += 1000
         self.node.log(message, at=self.uptime)
 
-    def reboot_when_asked(self, meanwhile=lambda: None):
+    def reboot_when_asked(self, meanwhile=lambda: None, before_slurmd=lambda: None):
         asked = self.slurm.folder / "reboot-asked"
         eventually(asked.exists)
         asked.unlink()
@@ -66,6 +66,7 @@ class Member(Bench):
         self.node.records = 0
         self.node.log("Linux version 6.8.0", at=0)
         self.start_agent()
+        before_slurmd()
         asked_at = self.slurm.output("date", "+%s")
         eventually(lambda: self.slurm.output("date", "+%s") > asked_at)  # Slurm compares whole seconds
         self.slurm.start_daemon(self.name, "slurmd", "-D", "-b", "-N", self.name)

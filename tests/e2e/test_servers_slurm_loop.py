@@ -233,7 +233,13 @@ def test_a_reboot_that_outlasts_slurms_patience_still_ends_in_a_test(fleet, retu
     fleet.reconfigure(f"ReturnToService={returns}", "ResumeTimeout=1")
     bad = fleet.start()
     bad.logs(OFF_BUS)
-    bad.reboot_when_asked(lambda: bad.wait_for_reason("reboot timed out"))
+
+    def stays_drained_although_tested():
+        bad.wait_for_step("has passed its test")
+        bad.lets_turns_pass()
+        assert bad.is_drained
+
+    bad.reboot_when_asked(lambda: bad.wait_for_reason("reboot timed out"), before_slurmd=stays_drained_although_tested)
     bad.wait_for_step("back in service")
     assert "testing: the level 2 test passed" in bad.steps()
     eventually(lambda: fleet.slurm.states()[bad.name] == "idle")

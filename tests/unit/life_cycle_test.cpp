@@ -158,6 +158,23 @@ TEST_F(LifeCycleTest, AnUnreadableBootIdIsNoReboot) {
   EXPECT_EQ(advance(node.stored, seen, cluster.policy).order.value_or(Order{}).remedy, Remedy::reboot);
 }
 
+TEST_F(LifeCycleTest, ANodeWhoseDaemonNeverReportsAfterARebootIsHeld) {
+  LifeCycle state{.phase = Phase::returning, .daemon_started_at = 100, .daemon_boot_id = "old", .has_passed = true};
+  Situation seen{
+      .boot_id = "new", .node = {.is_out = true, .mark = Mark{"xid:79", Tag::testing}}, .daemon_started_at = 100};
+  cluster.policy.mode = Mode::full;
+  EXPECT_FALSE(advance(state, seen, cluster.policy).order);
+
+  LifeCycle reported = state;
+  seen.daemon_started_at = 200;
+  EXPECT_EQ(advance(reported, seen, cluster.policy).order.value_or(Order{}).kind, Order::Kind::resume);
+
+  seen.daemon_started_at = 100;
+  seen.now = cluster.policy.patience.count();
+  advance(state, seen, cluster.policy);
+  EXPECT_EQ(state.note, "the scheduler has not heard from it since its reboot");
+}
+
 TEST_F(LifeCycleTest, ANodeWithoutADiskRebootsOnlyOnce) {
   suffer_incurable();
   for (int boot = 0; boot < 5; ++boot) {

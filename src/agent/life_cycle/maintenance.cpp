@@ -119,10 +119,24 @@ class Visit {
     give_up(End::failed, "the command " + ended->describe());
   }
 
+  Result<void> reboot() {
+    const auto started = scheduler_.daemon_started_at(name_);
+    if (!started) return fail(started.error());
+    old_daemon_ = *started;
+    return scheduler_.reboot(name_).map([&] { begin(Stage::rebooting, "rebooting"); });
+  }
+
+  // Past ResumeTimeout only slurmd's start time shows that the node is not back.
+  Result<bool> is_still_rebooting(const NodeState& node) {
+    if (node.is_rebooting) return true;
+    return scheduler_.daemon_started_at(name_).map([&](Number started) { return !started || started == old_daemon_; });
+  }
+
   Result<void> go_on_after_command(const NodeState& node) {
-    if (stage_ == Stage::commanded && plan_.reboots)
-      return scheduler_.reboot(name_).map([&] { begin(Stage::rebooting, "rebooting"); });
-    if (stage_ == Stage::rebooting && (node.is_rebooting || (node.is_down && contains(node.state, "not_responding")))) {
+    if (stage_ == Stage::commanded && plan_.reboots) return reboot();
+    const auto is_away = stage_ == Stage::rebooting ? is_still_rebooting(node) : false;
+    if (!is_away) return fail(is_away.error());
+    if (*is_away) {
       if (observer_.wants_to_stop()) {
         give_up(End::unknown, "interrupted while it rebooted");
       } else if (time_left(deadline_) == Seconds(0)) {
@@ -157,7 +171,8 @@ class Visit {
   Deadline deadline_;
   Deadline next_look_;
   std::optional<Child> child_;
-  int errors_ = 0;  // in a row
+  Number old_daemon_;  // when it started
+  int errors_ = 0;     // in a row
   bool has_output_ = false;
   bool was_in_service_ = false;
 };

@@ -77,7 +77,11 @@ class Turn {
     if (!frozen) return fail(frozen.error());
     seen_.is_frozen = *frozen;
     if (trial.phase == Phase::claiming) return look_at_fleet();
-    if (seen_.node.is_busy || !seen_.can_work) return {};
+    if (!seen_.can_work) return {};
+    const auto started = scheduler_->daemon_started_at(seen_.node.name);
+    if (!started) return fail(started.error());
+    seen_.daemon_started_at = *started;
+    if (seen_.node.is_busy) return {};
     return scheduler_->has_work(seen_.node.name).map([&](bool has_work) { seen_.node.is_busy = has_work; });
   }
 
