@@ -49,8 +49,9 @@ void SiteChecks::configure(const std::vector<SiteCheck>& checks, const Text& hos
 }
 
 void SiteChecks::run(Entry& entry) {
+  // The run under way may be one from before a reload, whose result must not stand for a whole period.
+  if (entry.job.is_busy()) return entry.timer.start(std::min(entry.check.every, Seconds(1)));
   entry.timer.start(entry.check.every);
-  if (entry.job.is_busy()) return;
   entry.job.start(start_site_probe(entry.check, root_), entry.check.timeout,
                   [this, &entry](const Result<Job::End>& end) {
                     if (std::exchange(entry.result, result_of(entry.check, end)).verdict != entry.result.verdict)

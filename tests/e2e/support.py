@@ -20,6 +20,7 @@ DRIVER = "580.105.08"
 PCI = [f"0000:{bus:02x}:00.0" for bus in (0x18, 0x2A, 0x3A, 0x5D, 0x9A, 0xAB, 0xBA, 0xDB)]
 UUID = [f"GPU-57a2d100-0000-4000-8000-{index:012x}" for index in range(8)]
 
+at_scale = pytest.mark.skipif(BUILD.name == "debug", reason="an input of this size takes minutes under the sanitisers")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason=f"the reference material is not in {SHARED}")
 
 

@@ -171,6 +171,19 @@ def test_site_checks(agent, node, tmp_path):
     agent.wait_for("warn", "site-check")
 
 
+def test_a_site_check_that_is_changed_while_it_runs_is_run_again(agent, node, tmp_path):
+    node.program("plugin", f'[ $1 = old ] || exit 2; echo > {tmp_path}/running; while [ ! -e {tmp_path}/go ]; do {shutil.which("sleep")} 0.1; done')
+    check = '[[site.command]]\nname = "a"\nrun = ["plugin", "{}"]\nevery = "1h"\ntimeout = "1m"\n'
+    agent.configure(check.format("old"))
+    agent.start()
+    eventually((tmp_path / "running").exists)
+    agent.configure(check.format("new"))
+    agent.process.send_signal(signal.SIGHUP)
+    eventually(lambda: "reloaded" in agent.log)
+    write(tmp_path / "go", "")
+    agent.wait_for("drain", "site-check")
+
+
 def test_a_broken_site_check_is_unchecked_and_leaves_no_children(agent, node):
     node.program("stuck", f"{shutil.which('sleep')} 600")
     agent.configure('[[site.command]]\nname = "a"\nrun = "stuck"\nevery = "100ms"\ntimeout = "200ms"\n[[site.command]]\nname = "b"\nrun = "absent"\n')

@@ -12,7 +12,7 @@ import zipfile
 import pytest
 
 from saved_forms import SAVED_FORMS, without_places
-from support import BUILD, FIXTURES, check, check_text, dmesg, run, sample, write, xid
+from support import FIXTURES, at_scale, check, check_text, dmesg, run, sample, write, xid
 
 FAULT = dmesg(xid(79)).encode()
 SAMPLES = sorted(path for path in FIXTURES.rglob("*") if path.is_file() and path.suffix != ".md")
@@ -146,7 +146,7 @@ def test_an_archive_is_never_unpacked(tmp_path):
     assert sorted(tmp_path.rglob("*")) == [work, archive]
 
 
-@pytest.mark.skipif(BUILD.name == "debug", reason="4 GiB takes minutes under the sanitisers")
+@at_scale
 def test_an_archive_that_expands_without_end_is_refused():
     block = gzip.compress(b"[ 1.000000] hello hello hello hello hello hello hello hello hel\n" * (1 << 20))
     assert "more than 4 GiB" in check_text(block * 70).err

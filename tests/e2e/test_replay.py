@@ -8,7 +8,7 @@ import tarfile
 import pytest
 
 from saved_forms import SAVED_FORMS
-from support import PROJECT, SHARED, needs_shared, run, write, xid
+from support import PROJECT, SHARED, at_scale, needs_shared, run, write, xid
 
 EXAMPLE = PROJECT / "examples/faults.json"
 XID = ("Hardware Failure", "GPU", "GPU xid Error")
@@ -200,6 +200,7 @@ def test_bad_options(option):
     assert done.returncode == 64 and option.split("=")[0] in done.err
 
 
+@at_scale
 def test_ten_thousand_nodes_that_all_fail_at_once_on_one_long_line():
     dice = random.Random(1)
     trace = [each for node in range(10_000) for start in (1, 2 + dice.random() * 99) for each in fault(f"n{node}", start, start + 0.5)]

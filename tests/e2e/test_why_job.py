@@ -9,7 +9,7 @@ import pytest
 
 from saved_forms import SAVED_FORMS
 from slurm_text import job, node, one_line, partition, reservation, running, why, why_text
-from support import PROJECT, SHARED, needs_shared, run, shared_table, write
+from support import PROJECT, SHARED, at_scale, needs_shared, run, shared_table, write
 
 RECORDED = PROJECT / "tests/recordings/slurm"
 CORPUS = SHARED / "corpus/slurm"
@@ -356,6 +356,7 @@ def test_usage_errors(arguments):
     assert run("why", "job", *arguments).returncode == 64
 
 
+@at_scale
 def test_a_large_cluster_is_summed_up(tmp_path):
     nodes = "".join(node(f"g{n}", "IDLE+DRAIN", reason=f"fault {n % 50}") for n in range(1, 10_001))
     text = "".join(job(n) for n in range(1, 10_001)) + nodes + partition(nodes="g[1-10000]", total=10_000)
