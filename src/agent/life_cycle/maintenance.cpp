@@ -128,7 +128,7 @@ class Visit {
 
   // Past ResumeTimeout only slurmd's start time shows that the node is not back.
   Result<bool> is_still_rebooting(const NodeState& node) {
-    if (node.is_rebooting) return true;
+    if (node.is_rebooting || (node.is_down && contains(node.state, "not_responding"))) return true;
     return scheduler_.daemon_started_at(name_).map([&](Number started) { return !started || started == old_daemon_; });
   }
 
