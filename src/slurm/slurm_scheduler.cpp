@@ -86,12 +86,9 @@ Result<bool> SlurmScheduler::has_work(const std::string& name) {
 }
 
 Result<Number> SlurmScheduler::daemon_started_at(const std::string& name) {
-  return tools_.run({"scontrol", "--oneliner", "show", "node", name}).map([](std::string_view output) -> Number {
-    constexpr std::string_view kKey = " SlurmdStartTime=";
-    const std::size_t at = output.find(kKey);
-    if (at == std::string_view::npos) return std::nullopt;
-    output.remove_prefix(at + kKey.size());
-    return parse_integer(output.substr(0, output.find_first_of(" \n")));
+  return tools_.run({"scontrol", "--oneliner", "show", "node", name}).map([](std::string_view output) {
+    std::string_view rest = after(output, " SlurmdStartTime=").value_or("");
+    return parse_integer(take_word(rest));
   });
 }
 
