@@ -20,6 +20,13 @@ def agent(node):
 
 
 @pytest.fixture
+def slurm(tmp_path):
+    """Of one node, and not started yet."""
+    with cluster(tmp_path, ["node-40"]) as made:
+        yield made
+
+
+@pytest.fixture
 def fleet(tmp_path):
     with cluster(tmp_path) as slurm:
         yield Fleet(slurm)

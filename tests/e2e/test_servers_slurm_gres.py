@@ -2,18 +2,9 @@
 
 import json
 
-import pytest
-
 from slurm_files import POWER_LSCPU, POWER_TOPO, V100, saved, smi_query
-from slurm_rig import cluster
 
 PARTITION = "\nPartitionName=gpu Nodes=ALL Default=YES State=UP\n"
-
-
-@pytest.fixture
-def slurm(tmp_path):
-    with cluster(tmp_path, ["node-40"]) as made:
-        yield made
 
 
 def start_as_generated(slurm, query, *arguments):

@@ -11,12 +11,6 @@ ONE_NODE = NODE.replace("[40-41]", "40")
 PARTITION = "\nPartitionName=gpu Nodes=ALL Default=YES State=UP\n"
 
 
-@pytest.fixture
-def slurm(tmp_path):
-    with cluster(tmp_path, ["node-40"]) as made:
-        yield made
-
-
 def runs_a_gpu_job(slurm):
     (slurm.folder / "state").mkdir()
     slurm.start_daemon("slurmctld", "slurmctld", "-D")
