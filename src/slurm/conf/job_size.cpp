@@ -23,6 +23,11 @@ Number parse_option_mib(std::string_view text) {
   return power == 0 ? (*count + 1023) / 1024 : *count << (10 * (power - 1));
 }
 
+NodeRange parse_node_range(std::string_view text) {
+  return {.least = parse_option_count(text.substr(0, text.find('-'))),
+          .most = parse_option_count(after(text, "-").value_or(text))};
+}
+
 Number count_in(const std::vector<Directive>& directives, std::string_view option) {
   const Directive* directive = find_directive(directives, option);
   const Number count = directive != nullptr ? parse_option_count(directive->value) : std::nullopt;
@@ -34,9 +39,7 @@ JobSize size_of_job(const std::vector<Directive>& directives) {
   if (!size.tasks_per_node) size.tasks_per_node = count_in(directives, "tasks-per-node");
   const Directive* nodes = find_directive(directives, "nodes");
   if (nodes == nullptr) return size;
-  const std::string_view range = nodes->value;
-  const Number least = parse_option_count(range.substr(0, range.find('-')));
-  const Number most = parse_option_count(after(range, "-").value_or(range));
+  const auto [least, most] = parse_node_range(nodes->value);
   if (least > 0) size.min_nodes = least;
   if (least > 0 && most >= least) size.max_nodes = most;
   // sbatch drops the nodes that would have no task.

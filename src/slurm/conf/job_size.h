@@ -14,6 +14,12 @@ constexpr std::int64_t kLargestOption = std::int64_t{1} << 31;  // so that two c
 Number parse_option_count(std::string_view text);  // "4", "+4"
 Number parse_option_mib(std::string_view text);    // "500", "2G", "2gb"
 
+// "2-4", or "2" for exactly two.
+struct NodeRange {
+  Number least, most;
+};
+NodeRange parse_node_range(std::string_view text);
+
 // Nothing for what the script leaves to Slurm.
 struct JobSize {
   Number min_nodes, max_nodes;

@@ -25,8 +25,8 @@ bool is_node_count(std::string_view value, Release release) {
   const bool is_list = value.find_first_of(",:") != std::string_view::npos;
   if (value.find_first_not_of("0123456789kKmM+-,: ") != std::string_view::npos) return false;
   if (is_list) return release >= kListsNodeCounts;
-  const Number most = parse_option_count(after(value, "-").value_or(""));
-  return !(most > 0 && most < parse_option_count(value.substr(0, value.find('-'))));
+  const auto [least, most] = parse_node_range(value);
+  return !(most > 0 && most < least);
 }
 
 struct ValueForm {
