@@ -65,6 +65,7 @@ void GpuReader::refresh_identity(const GpuProbe& probe) {
 void GpuReader::measure(const GpuProbe& probe) {
   Telemetry& telemetry = read_telemetry(probe);
   activity_.measure(probe.device(), probe.gpu());
+  read_process_use(probe, process_use_read_to_);
   const double now = steady_seconds();
   if (telemetry.nvlink_kib && nvlink_kib_ && telemetry.nvlink_kib >= nvlink_kib_ && now > nvlink_read_at_) {
     telemetry.nvlink_kib_per_s = static_cast<double>(*telemetry.nvlink_kib - *nvlink_kib_) / (now - nvlink_read_at_);

@@ -43,6 +43,7 @@ class GpuReader {
   ActivityMeter activity_;
   Number nvlink_kib_;
   double nvlink_read_at_ = 0;
+  std::uint64_t process_use_read_to_ = 0;
 
   std::mutex lock_;
   std::condition_variable has_labels_;

@@ -22,5 +22,7 @@ void read_processes(const GpuProbe& probe);
 // For the agent. These serve metrics only, so a failure leaves a value absent and is no finding.
 void read_labels(const GpuProbe& probe);
 Telemetry& read_telemetry(const GpuProbe& probe);
+// How busy each process kept a shared GPU after `since_us`, which is moved on to the newest sample.
+void read_process_use(const GpuProbe& probe, std::uint64_t& since_us);
 
 }  // namespace gpuward::nvml

@@ -136,6 +136,15 @@ struct Process {
   unsigned compute_instance;
 };
 
+struct ProcessUse {
+  unsigned pid;
+  std::uint64_t sampled_at_us;
+  unsigned gpu_percent;
+  unsigned memory_percent;
+  unsigned encoder_percent;
+  unsigned decoder_percent;
+};
+
 enum class ValueType : int { real, u32, ulong, u64, i64, i32, u16 };
 
 struct FieldValue {
@@ -343,5 +352,6 @@ constexpr Query<unsigned*> kGpuInstanceId{"nvmlDeviceGetGpuInstanceId"};
 constexpr Query<unsigned*> kComputeInstanceId{"nvmlDeviceGetComputeInstanceId"};
 constexpr Query<unsigned*, Process*> kComputeProcesses{"nvmlDeviceGetComputeRunningProcesses_v3"};
 constexpr Query<unsigned*, Process*> kGraphicsProcesses{"nvmlDeviceGetGraphicsRunningProcesses_v3"};
+constexpr Query<ProcessUse*, unsigned*, std::uint64_t> kProcessUse{"nvmlDeviceGetProcessUtilization"};
 
 }  // namespace gpuward::nvml

@@ -69,4 +69,21 @@ void read_processes(const GpuProbe& probe) {
   }
 }
 
+void read_process_use(const GpuProbe& health_probe, std::uint64_t& since_us) {
+  constexpr std::size_t kSlack = 128;  // processes that have just ended have samples too
+  Gpu& gpu = health_probe.gpu();
+  if (gpu.processes.size() < 2 || gpu.mig_enabled == true) return;
+  Gpu unused{.trouble = gpu.trouble};
+  std::vector<ProcessUse> samples(gpu.processes.size() + kSlack);
+  auto count = static_cast<unsigned>(samples.size());
+  const Status status = health_probe.noting_on(unused).ask("processes", kProcessUse, samples.data(), &count, since_us);
+  if (status != Status::success) return;
+  samples.resize(std::min<std::size_t>(count, samples.size()));
+  for (GpuProcess& process : gpu.processes) {
+    const auto sample = std::ranges::find(samples, process.pid, &ProcessUse::pid);
+    process.utilization_percent = sample == samples.end() ? 0 : std::min(sample->gpu_percent, 100U);
+  }
+  for (const ProcessUse& sample : samples) since_us = std::max(since_us, sample.sampled_at_us);
+}
+
 }  // namespace gpuward::nvml

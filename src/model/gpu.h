@@ -120,6 +120,7 @@ struct GpuProcess {
   Text name;
   Number memory_mib;
   Number gpu_instance;
+  Number utilization_percent;  // only from the agent, and only on a GPU that has several processes
 };
 
 // One look at one GPU, from NVML or from any nvidia-smi output.

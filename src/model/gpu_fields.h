@@ -80,6 +80,7 @@ void for_each_field(Of<GpuProcess> /*unused*/, auto&& visit) {
   visit("name", &GpuProcess::name);
   visit("memory_mib", &GpuProcess::memory_mib);
   visit("gpu_instance", &GpuProcess::gpu_instance);
+  visit("utilization_percent", &GpuProcess::utilization_percent);
 }
 
 void for_each_field(Of<Gpu> /*unused*/, auto&& visit) {

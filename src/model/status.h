@@ -16,6 +16,7 @@ struct CodeCount {
   std::uint64_t count = 0;
   Decimal last_uptime;
   Text name;
+  Number pid;  // of the latest process that its lines named
 };
 
 struct SiteCheckState {

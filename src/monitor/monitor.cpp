@@ -22,8 +22,13 @@ std::vector<CodeCount> count_codes(const NodeView& view) {
       CodeCount& entry = counts[{*code, event.signature.device}];
       // A line recalled from an earlier run was counted then, and must not look like an increase now.
       const std::uint64_t lines = event.count - (event.evidence.source.starts_with("history:") ? 1 : 0);
-      entry = {*code, event.signature.device, entry.count + lines, std::max(entry.last_uptime, event.last.uptime),
-               xid != nullptr ? Text(xid->name) : Text()};
+      const bool names_the_latest = !event.processes.empty() && event.last.uptime >= entry.last_uptime;
+      entry = {*code,
+               event.signature.device,
+               entry.count + lines,
+               std::max(entry.last_uptime, event.last.uptime),
+               xid != nullptr ? Text(xid->name) : Text(),
+               names_the_latest ? event.processes.back().pid : entry.pid};
     }
   }
   std::vector<CodeCount> list;

@@ -132,6 +132,10 @@ TEST(NvmlAbi, Structures) {
   EXPECT_MEMBER(Process, pid, nvmlProcessInfo_t, pid);
   EXPECT_MEMBER(Process, memory_bytes, nvmlProcessInfo_t, usedGpuMemory);
   EXPECT_MEMBER(Process, gpu_instance, nvmlProcessInfo_t, gpuInstanceId);
+  EXPECT_SIZE(ProcessUse, nvmlProcessUtilizationSample_t);
+  EXPECT_MEMBER(ProcessUse, pid, nvmlProcessUtilizationSample_t, pid);
+  EXPECT_MEMBER(ProcessUse, sampled_at_us, nvmlProcessUtilizationSample_t, timeStamp);
+  EXPECT_MEMBER(ProcessUse, gpu_percent, nvmlProcessUtilizationSample_t, smUtil);
   EXPECT_SIZE(FieldValue, nvmlFieldValue_t);
   EXPECT_MEMBER(FieldValue, id, nvmlFieldValue_t, fieldId);
   EXPECT_MEMBER(FieldValue, scope, nvmlFieldValue_t, scopeId);
@@ -285,6 +289,7 @@ TEST(NvmlAbi, Functions) {
   EXPECT_FUNCTION(kComputeInstanceId, nvmlDeviceGetComputeInstanceId);
   EXPECT_FUNCTION(kComputeProcesses, nvmlDeviceGetComputeRunningProcesses_v3);
   EXPECT_FUNCTION(kGraphicsProcesses, nvmlDeviceGetGraphicsRunningProcesses_v3);
+  EXPECT_FUNCTION(kProcessUse, nvmlDeviceGetProcessUtilization);
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "nvml/entry.h"
 
 namespace stand_in {
@@ -137,9 +139,25 @@ Status nvmlDeviceGetComputeRunningProcesses_v3(Device device, unsigned* count, P
     for (*count = 0; const auto pid = find_number(gpu, fmt::format("processes/{}/pid", *count)); ++*count) {
       if (*count >= room) continue;
       processes[*count] = {.pid = static_cast<unsigned>(*pid), .gpu_instance = ~0U, .compute_instance = ~0U};
+      if (const auto instance = find_number(gpu, fmt::format("processes/{}/gpu_instance", *count)))
+        processes[*count].gpu_instance = static_cast<unsigned>(*instance);
       give(gpu, fmt::format("processes/{}/memory_mib", *count), 1, &processes[*count].memory_bytes, 1 << 20);
     }
     return *count > room ? Status::insufficient_size : Status::success;
+  });
+}
+
+// As with the driver, only processes that were busy are listed.
+Status nvmlDeviceGetProcessUtilization(Device device, ProcessUse* samples, unsigned* count, std::uint64_t /*since*/) {
+  return answer(__func__, device, [&](unsigned gpu) {
+    const unsigned room = std::exchange(*count, 0);
+    for (unsigned i = 0; const auto pid = find_number(gpu, fmt::format("processes/{}/pid", i)); ++i) {
+      const auto percent = static_cast<unsigned>(number(gpu, fmt::format("processes/{}/utilization", i)));
+      if (percent == 0) continue;
+      if (*count == room) return Status::insufficient_size;
+      samples[(*count)++] = {static_cast<unsigned>(*pid), static_cast<std::uint64_t>(seconds_running() * 1e6), percent};
+    }
+    return *count == 0 ? Status::not_found : Status::success;
   });
 }
 

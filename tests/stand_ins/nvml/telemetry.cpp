@@ -64,7 +64,8 @@ extern "C" {
 
 Status nvmlDeviceGetTotalEnergyConsumption(Device device, std::uint64_t* millijoules) {
   return answer(__func__, device, [&](unsigned gpu) {
-    return give(gpu, "energy_j", number(gpu, "power_w", 72) * seconds_running(), millijoules, 1000);
+    const double joules = number(gpu, "power_w", 72) * seconds_running() + number(gpu, "energy_offset_j");
+    return give(gpu, "energy_j", joules, millijoules, 1000);
   });
 }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/workload.h"
+
+namespace gpuward {
+
+// What can be given to a workload: each MIG device of a GPU that has any, else the GPU.
+std::vector<Device> devices_of(const Gpu& gpu);
+
+// Into how many slices MIG can cut the SMs of this model.
+int slices_of_model(std::string_view model);
+
+}  // namespace gpuward
