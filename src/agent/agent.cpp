@@ -23,7 +23,7 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
       store_(settings_.config.agent.state_dir),
       tests_(settings_.config.agent.state_dir),
       sampler_(loop, {[this] {
-                        has_sampled_ = true;
+                        has_sampled_ = has_new_round_ = true;
                         judge_soon();
                       },
                       [this](const PciAddress& device, std::int64_t xid) { log_.note_xid(device, xid, uptime()); }}),
@@ -48,7 +48,8 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
                     [this] {
                       if (pause_has_an_end_) resume();
                     }),
-      status_{.version = GPUWARD_VERSION, .root = root_, .started_at = unix_time_now()} {}
+      status_{.version = GPUWARD_VERSION, .root = root_, .started_at = unix_time_now()},
+      accountant_(loop, {settings_.config, root_, settings_.config.agent.state_dir}, status_) {}
 
 void Agent::start(std::function<void()> on_ready) {
   on_ready_ = std::move(on_ready);
@@ -57,6 +58,7 @@ void Agent::start(std::function<void()> on_ready) {
   log_.start(settings_.config.timeout);
   apply_settings();
   recall();
+  accountant_.start();
   // Long enough for a healthy driver to start, and short enough that a hung one keeps no client waiting.
   judge_timer_.start(std::min(settings_.config.timeout, Seconds(2)));
 }
@@ -156,7 +158,8 @@ void Agent::judge() {
   // With no rounds coming, time still passes for the rules.
   judge_timer_.start(std::min(config.agent.interval * 1.5 + Seconds(0.1), Seconds(5)));
   if (on_ready_) std::exchange(on_ready_, nullptr)();
-  keeper_.on_verdict();
+  keeper_.on_verdict();  // which brings the rest of the status up to date
+  accountant_.on_verdict(outcome.changes, std::exchange(has_new_round_, false));
 }
 
 // Before anyone can see the new verdict, so that nothing is reported and then lost.
@@ -198,6 +201,7 @@ void Agent::save() {
 void Agent::stop() {
   sampler_.pause();
   if (!on_ready_) save();
+  accountant_.stop();
 }
 
 bool Agent::pause(std::optional<Seconds> length) {

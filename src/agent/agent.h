@@ -11,6 +11,7 @@
 #include "agent/sampler.h"
 #include "agent/site_checks.h"
 #include "agent/test_watcher.h"
+#include "agent/usage/accountant.h"
 #include "monitor/monitor.h"
 #include "store/history_store.h"
 
@@ -33,6 +34,7 @@ class Agent {
 
   [[nodiscard]] const AgentStatus& status();
   [[nodiscard]] const AgentSettings& settings() const { return settings_; }
+  [[nodiscard]] Accountant& accountant() { return accountant_; }
 
  private:
   void apply_settings();
@@ -69,10 +71,12 @@ class Agent {
   Timer resume_timer_;
   std::function<void()> on_ready_;
   AgentStatus status_;
+  Accountant accountant_;
   Text storage_problem_;
   double may_judge_at_ = 0;
   Decimal accept_asked_at_;
   bool has_sampled_ = false;
+  bool has_new_round_ = false;
   bool pause_has_an_end_ = false;
 };
 

@@ -35,6 +35,16 @@ Result<AgentStatus> AgentClient::verdict(Seconds timeout) const {
   return ask_status(socket_, socket_route::kVerdict, timeout);
 }
 
+Result<JobAnswer> AgentClient::jobs(const JobQuery& query, Seconds timeout) const {
+  return ask(socket_, {.method = "POST", .path = std::string(socket_route::kJobs), .body = to_json(query)}, timeout)
+      .and_then([](const HttpResponse& answer) { return from_json<JobAnswer>(answer.body); });
+}
+
+Result<Text> AgentClient::save_jobs(Seconds timeout) const {
+  return ask(socket_, {.method = "POST", .path = std::string(socket_route::kSaveJobs)}, timeout)
+      .map([](const HttpResponse& answer) { return answer.body.empty() ? Text() : answer.body; });
+}
+
 Result<void> AgentClient::tell(std::string_view route, const std::string& argument, Seconds timeout) const {
   constexpr unsigned kNotDone = 202;
   constexpr Seconds kPause{0.05};

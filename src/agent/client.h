@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "model/job_report.h"
 #include "model/status.h"
 
 namespace gpuward {
@@ -15,6 +16,9 @@ constexpr std::string_view kVerdict = "/local/verdict";
 constexpr std::string_view kPause = "/local/pause";
 constexpr std::string_view kResume = "/local/resume";
 constexpr std::string_view kAccept = "/local/accept";
+constexpr std::string_view kJobs = "/local/jobs";
+constexpr std::string_view kSaveJobs = "/local/save-jobs";
+constexpr std::string_view kJobEnded = "/local/job-ended";
 }  // namespace socket_route
 
 class AgentClient {
@@ -29,6 +33,11 @@ class AgentClient {
 
   // Asks again for as long as the agent says that it is not done, up to the timeout.
   [[nodiscard]] Result<void> tell(std::string_view route, const std::string& argument, Seconds timeout) const;
+
+  // One page of the caller's own records, or for root of everyone's.
+  [[nodiscard]] Result<JobAnswer> jobs(const JobQuery& query, Seconds timeout) const;
+  // Has the agent bring the stored records up to date. Gives the reason, if they may be behind all the same.
+  [[nodiscard]] Result<Text> save_jobs(Seconds timeout) const;
 
  private:
   std::string socket_;

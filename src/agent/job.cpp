@@ -15,6 +15,12 @@ void Job::start(Result<Child> child, Seconds timeout, Done done) {
   timer_.start(std::min(timeout, Seconds(1)));
 }
 
+void Job::abandon() {
+  output_ = {};
+  child_.reset();
+  done_ = nullptr;
+}
+
 void Job::take_line(std::string_view line) {
   if (!std::exchange(has_output_, true)) end_.first_line = line;
   end_.last_line = line;
@@ -28,6 +34,7 @@ void Job::on_output() {
 }
 
 void Job::on_timer() {
+  if (!child_) return;
   const auto ended = child_->try_reap(leftovers_ == Leftovers::kill);
   const bool is_late = !ended && time_left(deadline_) == Seconds(0);
   if (ended) {

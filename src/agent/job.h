@@ -31,6 +31,9 @@ class Job {
   // `done` is called once, from the event loop or, if the child could not be started, at once.
   void start(Result<Child> child, Seconds timeout, Done done);
 
+  // Kills the child; `done` is never called.
+  void abandon();
+
  private:
   void take_line(std::string_view line);
   void on_output();

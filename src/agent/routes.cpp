@@ -6,6 +6,7 @@
 #include "agent/client.h"
 #include "base/text.h"
 #include "codec/status_codec.h"
+#include "sources/job_mapping.h"
 #include "views/agent_views.h"
 
 namespace gpuward {
@@ -24,17 +25,50 @@ AgentStatus without_readings(AgentStatus status) {
   return status;
 }
 
+// Nothing for root, for the agent's own user, and on the network, where the token decides.
+Number ordinary_user(const HttpRequest& request) {
+  return request.peer_uid == 0U || request.peer_uid == ::geteuid() ? Number() : Number(request.peer_uid);
+}
+
+std::string render_metrics(Agent& agent, Number only_user) {
+  const AgentStatus& status = agent.status();
+  std::vector<Holding> holdings = agent.accountant().holdings();
+  if (only_user) std::erase_if(holdings, [&](const Holding& holding) { return holding.workload.uid != only_user; });
+  const Text& folder = agent.settings().config.jobs.job_mapping_dir;
+  JobsByDevice jobs = folder && !only_user ? read_job_mapping(*folder) : JobsByDevice{};
+  add_slurm_jobs(holdings, jobs);
+
+  MetricsPage page;
+  agent.settings().dcgm.write(status, jobs, page);
+  write_own_metrics(status, page);
+  write_workload_metrics(holdings, page);
+  return page.take();
+}
+
+HttpResponse answer_about_jobs(Accountant& accountant, const HttpRequest& request) {
+  auto query = from_json<JobQuery>(request.body);
+  if (!query) return {400, query.error().message};
+  query->owner = ordinary_user(request);
+  return {.later = [&accountant, query = std::move(*query)](const HttpResponse::Reply& reply) {
+    accountant.answer(query, [reply](const Result<std::string>& json) {
+      reply(json ? HttpResponse{200, *json, kJson} : HttpResponse{503, json.error().message});
+    });
+  }};
+}
+
+HttpResponse save_jobs(Accountant& accountant) {
+  return {.later = [&accountant](const HttpResponse::Reply& reply) {
+    accountant.bring_up_to_date([&accountant, reply] { reply({200, accountant.problem().value_or("")}); });
+  }};
+}
+
 HttpResponse read_only(Agent& agent, const HttpRequest& request) {
   if (request.method != "GET") return {405, "only GET is allowed\n"};
   // Alive, whatever the GPUs do: a supervisor that kills the agent for a sick GPU silences the report of it.
   if (request.path == "/healthz" || request.path == "/health") return {200, "ok\n"};
   if (request.path == "/v1/status") return {200, render_status_json(agent.status()), kJson};
   if (request.path != "/metrics") return {404, "try /metrics, /healthz or /v1/status\n"};
-  MetricsPage page;
-  const AgentStatus& status = agent.status();
-  agent.settings().dcgm.write(status, page);
-  write_own_metrics(status, page);
-  return {200, page.take(), "text/plain; version=0.0.4; charset=utf-8"};
+  return {200, render_metrics(agent, ordinary_user(request)), "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 HttpResponse control(Agent& agent, const HttpRequest& request) {
@@ -43,8 +77,12 @@ HttpResponse control(Agent& agent, const HttpRequest& request) {
                ? HttpResponse{}
                : HttpResponse{202, "the process that holds the driver has not ended"};
   }
+  if (request.path == socket_route::kSaveJobs) return save_jobs(agent.accountant());
   if (request.path == socket_route::kResume) {
     agent.resume();
+  } else if (request.path == socket_route::kJobEnded) {
+    if (parse_integer(request.body) <= 0) return {400, "that is no job's number"};
+    agent.accountant().on_end_of_job(std::string(trim(request.body)));
   } else if (request.path != socket_route::kAccept) {
     return {404, "this agent does not know that request; is it older than this command?"};
   } else if (!request.body.empty()) {
@@ -69,8 +107,10 @@ HttpResponse answer_network(Agent& agent, const HttpRequest& request) {
 HttpResponse answer_local(Agent& agent, const HttpRequest& request) {
   if (request.path == socket_route::kState) return {200, to_json(agent.status()), kJson};
   if (request.path == socket_route::kVerdict) return {200, to_json(without_readings(agent.status())), kJson};
+  if (!request.peer_uid) return {403, "the caller's user cannot be told"};
   if (request.method != "POST") return read_only(agent, request);
-  if (request.peer_uid != 0U && request.peer_uid != ::geteuid()) return {403, "only root may do that"};
+  if (request.path == socket_route::kJobs) return answer_about_jobs(agent.accountant(), request);
+  if (ordinary_user(request)) return {403, "only root may do that"};
   return control(agent, request);
 }
 

@@ -3,6 +3,7 @@
 #include "agent/client.h"
 #include "agent/service.h"
 #include "base/address.h"
+#include "base/environment.h"
 #include "cli/console.h"
 #include "cli/settings.h"
 
@@ -12,6 +13,7 @@ namespace {
 struct AgentOptions {
   std::string listen;
   std::string counters;
+  std::string job_mapping;
   std::string pause_length;
 };
 
@@ -23,6 +25,9 @@ int run_service(const AgentOptions& options, const CommonOptions& common) {
       config.agent.state_dir = state_dir_of(common, config);
       if (!options.listen.empty()) config.agent.listen = options.listen;
       if (!options.counters.empty()) config.agent.counters_file = options.counters;
+      Text& job_mapping = config.jobs.job_mapping_dir;
+      if (!options.job_mapping.empty()) job_mapping = options.job_mapping;
+      if (!job_mapping) job_mapping = environment_variable("DCGM_HPC_JOB_MAPPING_DIR");
       return prepare_settings(std::move(config));
     });
   };
@@ -55,7 +60,9 @@ Command agent_command() {
 SIGHUP reloads the configuration.)",
       .options = {{"--listen", &options->listen, "Serve here (default :9400, on every interface)", "HOST:PORT"},
                   {"-f,--counters", &options->counters, "Export the fields in this counters file of dcgm-exporter's",
-                   "FILE"}},
+                   "FILE"},
+                  {"--hpc-job-mapping-dir", &options->job_mapping,
+                   "Take hpc_job labels from dcgm-exporter's folder too", "DIR"}},
       .run = [options](const CommonOptions& common) { return run_service(*options, common); },
       .subcommands = {{.name = "pause",
                        .summary = "Make the running agent let go of the driver, for a reset or an upgrade",

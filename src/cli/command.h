@@ -46,6 +46,7 @@ Command bundle_command();
 Command agent_command();
 Command top_command();
 Command history_command();
+Command jobs_command();
 Command test_command();
 Command replay_command();
 Command node_command();

@@ -7,6 +7,7 @@
 #include "codec/field_traits.h"
 #include "codec/snapshot_fields.h"
 #include "codec/status_fields.h"
+#include "model/workload.h"
 
 // JSON for any type that has a for_each_field. Heavy, and so for this folder's own sources only.
 
@@ -31,6 +32,10 @@ Json encode(const T& value) {
     return name_of(value);
   } else if constexpr (std::is_same_v<T, PciAddress>) {
     return value.text();
+  } else if constexpr (std::is_same_v<T, Total>) {
+    // As its mean and its seconds. A record has hundreds, and most of their digits are noise.
+    const auto rounded = [](double number) { return std::round(number * 1e6) / 1e6; };
+    return value.seconds > 0 ? Json::array({rounded(value.sum / value.seconds), rounded(value.seconds)}) : Json();
   } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || kIsMap<T>) {
     return value;
   } else {
@@ -99,6 +104,11 @@ Misfit decode(const Json& json, T& value) {
     return json.is_null() ? Misfit() : decode(json, value.emplace(typename T::value_type{}));
   } else if constexpr (kIsVector<T>) {
     return decode_list(json, value);
+  } else if constexpr (std::is_same_v<T, Total>) {
+    std::vector<double> pair;
+    if (decode_list(json, pair) || pair.size() != 2) return "";
+    value = {pair[0] * pair[1], pair[1]};
+    return std::nullopt;
   } else if constexpr (std::is_scalar_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, PciAddress>) {
     auto scalar = decode_scalar<T>(json);
     if (!scalar) return "";

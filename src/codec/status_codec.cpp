@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "codec/job_fields.h"
 #include "codec/json_fields.h"
 #include "codec/life_cycle_fields.h"
 
@@ -44,6 +45,14 @@ template std::string to_json(const TestRun&);
 template std::string to_json(const TestRecord&);
 template std::string to_json(const LifeCycle&);
 template std::string to_json(const Step&);
+template std::string to_json(const JobRecord&);
+template std::string to_json(const MeterReading&);
+template std::string to_json(const JobQuery&);
+template std::string to_json(const JobAnswer&);
+template Result<JobRecord> from_json(std::string_view);
+template Result<MeterReading> from_json(std::string_view);
+template Result<JobQuery> from_json(std::string_view);
+template Result<JobAnswer> from_json(std::string_view);
 template Result<LifeCycle> from_json(std::string_view);
 template Result<Step> from_json(std::string_view);
 template Result<AgentStatus> from_json(std::string_view);

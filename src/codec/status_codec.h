@@ -12,7 +12,7 @@
 
 namespace gpuward {
 
-// For AgentStatus, NodeMemory, KnownGpu, GpuDay, Finding, TestRun, TestRecord, LifeCycle and Step.
+// For the types that status_codec.cpp lists.
 template <class T>
 std::string to_json(const T& value);
 template <class T>

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "config/agent_config.h"
+#include "config/jobs_config.h"
 #include "config/remedy_config.h"
 #include "config/test_config.h"
 #include "model/policy.h"
@@ -38,6 +39,7 @@ struct Config {
   TestConfig test;
   RemedyConfig remedy;
   SlurmConfig slurm;
+  JobsConfig jobs;
 
   // For each count, the first entry that matches the host and sets it wins.
   [[nodiscard]] Policy policy_for(const Text& host, std::int64_t now) const;

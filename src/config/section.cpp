@@ -59,6 +59,13 @@ bool Section::is_one_of(std::string_view key, std::string_view word, std::span<c
   return false;
 }
 
+Flag Section::flag(std::string_view key) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_boolean()) refuse(key, fmt::format("{} must be true or false", key));
+  return node->value_exact<bool>();
+}
+
 Text Section::text(std::string_view key) {
   const toml::node* node = find(key);
   if (node == nullptr) return std::nullopt;

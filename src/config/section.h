@@ -23,6 +23,7 @@ class Section {
 
   Number integer(std::string_view key, std::int64_t least, std::int64_t most);
   Decimal decimal(std::string_view key, double least, double most);
+  Flag flag(std::string_view key);
   Text text(std::string_view key);
   std::vector<std::string> texts(std::string_view key);  // one string, or a list of them
   std::optional<Seconds> duration(std::string_view key, Seconds least, Seconds most);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -136,6 +137,7 @@ void add_each(Measures<Total>& totals, const Measures<T>& more, auto... span) {
 struct DeviceUse {
   Device device;
   bool is_allocated = false;  // else it was only seen to run there
+  double held_to = 0;
   double held_s = 0;
   double gpu_s = 0;          // `held_s`, less others' shares and the rest of a MIG device's GPU
   double shared_s = 0;       // held together with other workloads
@@ -193,8 +195,9 @@ struct JobRecord {
   double started_at = 0;
   Decimal ended_at;
   bool end_is_estimate = false;  // it is when the workload was last seen
-  double accounted_to = 0;
-  bool has_allocation = false;  // a scheduler or a runtime has said which devices it was given
+  bool is_announced = false;     // its times come from its scheduler or runtime, and not from its processes
+  bool has_allocation = false;   // so does the list of the devices that it was given
+  bool was_given_all = false;    // which does not keep others off them
   std::vector<DeviceUse> devices;
   HostMeasures<Total> host;
   HostMeasures<Total> host_while_idle;  // weighted by how idle its GPUs were
@@ -202,14 +205,24 @@ struct JobRecord {
   std::vector<Gap> gaps;
   std::vector<Strike> strikes;
   Timeline timeline;
+
+  // For as long as the agent keeps it open.
+  std::string run;  // tells it from others with the same id
+  double seen_at = 0;
+  double accounted_to = 0;
+  bool may_return = false;  // it has ended only in that nothing more was heard of it
 };
 
 // What one workload has of one device at this moment.
 struct Holding {
   Workload workload;
   Device device;
+  bool is_held = true;  // false if it was given all the GPUs, and another workload has this one
   GpuMeasures<Decimal> gpu;
   HostMeasures<Decimal> host;
 };
+
+// By Device::number().
+using JobsByDevice = std::map<std::string, std::vector<std::string>>;
 
 }  // namespace gpuward

@@ -19,9 +19,14 @@ struct HttpRequest {
 };
 
 struct HttpResponse {
+  using Reply = std::function<void(HttpResponse)>;
+
   unsigned status = 200;
   std::string body;
   std::string content_type = "text/plain; charset=utf-8";
+
+  // In place of the above, for an answer that takes a while: this is given a function to call once, within a minute.
+  std::function<void(Reply)> later;
 };
 
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;

@@ -31,6 +31,7 @@ constexpr std::size_t kMostConnections = 128;
 constexpr std::uint32_t kLargestHeader = 8 << 10;
 constexpr std::size_t kLargestBody = 4 << 10;
 constexpr Seconds kExchangeTime{10};
+constexpr Seconds kLateAnswerTime{60};
 constexpr Seconds kIdleTime{120};  // between requests; longer than the usual scrape interval
 
 struct Connection {
@@ -118,7 +119,13 @@ class Session : public std::enable_shared_from_this<Session<Stream>> {
     auto& connections = server_->connections;
     const auto own = std::ranges::find(connections, connection_, &std::weak_ptr<Connection>::lock);
     if (own != connections.end()) connections.splice(connections.end(), connections, own);
-    write(server_->handler(request), message.version() == 11 && message.keep_alive(), wants_head);
+    const bool keep_alive = message.version() == 11 && message.keep_alive();
+    HttpResponse response = server_->handler(request);
+    if (!response.later) return write(std::move(response), keep_alive, wants_head);
+    connection_->deadline.start(kLateAnswerTime);
+    response.later([self = this->shared_from_this(), keep_alive, wants_head](HttpResponse late) {
+      self->write(std::move(late), keep_alive, wants_head);
+    });
   }
 
   void write(HttpResponse answer, bool keep_alive, bool without_body = false) {

@@ -1,9 +1,8 @@
 #include "slurm/hook_job.h"
 
 #include "base/environment.h"
-#include "base/files.h"
-#include "base/lists.h"
 #include "base/text.h"
+#include "sources/processes.h"
 
 namespace gpuward {
 
@@ -25,19 +24,12 @@ bool is_in_slurm_hook() {
 }
 
 bool is_process_of(const HookJob& job, const std::string& root, std::int64_t pid) {
-  constexpr std::size_t kLargestFile = std::size_t{8} << 20;
-  const auto read = [&](std::string_view name) {
-    return read_file(fmt::format("{}/proc/{}/{}", root, pid, name), kLargestFile).value_or("");
-  };
   if (job.id.empty()) return false;
-  if (const std::string cgroup = read("cgroup"); contains(cgroup, "/step_")) {
-    return contains(cgroup, fmt::format("/job_{}/", job.id)) ||
-           (!job.sluid.empty() && contains(cgroup, fmt::format("/{}/", job.sluid)));
-  }
-  const std::string status = read("status");
-  std::string_view uids = after(status, "\nUid:").value_or("");
-  take_spaces(uids);
-  return job.uid && take_unsigned(uids) == job.uid && holds(split(read("environ"), '\0'), "SLURM_JOB_ID=" + job.id);
+  const auto place = parse_cgroup_place(read_process_file(root, pid, "cgroup"));
+  if (place && place->owner.kind == WorkloadKind::slurm)
+    return place->owner.id == job.id || place->owner.id == job.sluid;
+  return job.uid && keyed_number(read_process_file(root, pid, "status"), "Uid:") == job.uid &&
+         read_process_variable(root, pid, "SLURM_JOB_ID") == job.id;
 }
 
 }  // namespace gpuward

@@ -1,7 +1,6 @@
 #include "store/history_store.h"
 
 #include <algorithm>
-#include <cstdio>
 
 #include "base/files.h"
 #include "base/lists.h"
@@ -98,12 +97,8 @@ bool HistoryStore::succeeded() {
   const bool damaged = database_->is_damaged();
   if (damaged) {
     // Before it is closed, which would fold the log into it.
-    const std::string kept = fmt::format("{}.damaged-{}", path_, format_utc(unix_time_now(), "%Y%m%dT%H%M%SZ"));
-    if (!path_exists(kept) && std::rename(path_.c_str(), kept.c_str()) == 0) {
-      static_cast<void>(std::rename((path_ + "-wal").c_str(), (kept + "-wal").c_str()));
-      static_cast<void>(std::remove((path_ + "-shm").c_str()));
-      news_ = fmt::format("{}; it is kept as {}, and a new one is begun", *problem_, kept);
-    }
+    if (const Text kept = set_aside(path_))
+      news_ = fmt::format("{}; it is kept as {}, and a new one is begun", *problem_, *kept);
     log_lines_saved_ = 0;
   }
   database_.reset();

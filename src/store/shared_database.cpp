@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <filesystem>
 
 #include "base/files.h"
@@ -48,9 +47,8 @@ Result<void> SharedDatabase::write(const Work& change) const {
   database.run("COMMIT");
   if (!database.error()) return {};
 
-  const std::string kept = fmt::format("{}.damaged-{}", path_, format_utc(unix_time_now(), "%Y%m%dT%H%M%SZ"));
-  if (database.is_damaged() && !path_exists(kept) && std::rename(path_.c_str(), kept.c_str()) == 0)
-    return fail("{}: {}; it is kept as {}, and a new one is begun", path_, database.error()->message, kept);
+  if (const Text kept = database.is_damaged() ? set_aside(path_) : std::nullopt)
+    return fail("{}: {}; it is kept as {}, and a new one is begun", path_, database.error()->message, *kept);
   return fail("{}: {}", path_, database.error()->message);
 }
 

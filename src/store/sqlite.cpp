@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <cstdio>
+
 #include "base/files.h"
 #include "base/text.h"
 
@@ -21,16 +23,22 @@ Number Database::Row::number(int column) const {
   return sqlite3_column_type(statement_, column) == SQLITE_NULL ? Number() : sqlite3_column_int64(statement_, column);
 }
 
-Text Database::Row::text(int column) const {
+std::optional<std::string_view> Database::Row::view(int column) const {
   const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(statement_, column));
-  return bytes == nullptr ? Text() : std::string(bytes, sqlite3_column_bytes(statement_, column));
+  if (bytes == nullptr) return std::nullopt;
+  return std::string_view(bytes, sqlite3_column_bytes(statement_, column));
+}
+
+Text Database::Row::text(int column) const {
+  return Text(view(column));
 }
 
 Database::Database(const std::string& path, Access access) : connection_(nullptr, sqlite3_close) {
   constexpr int kBusyMs = 200;
   sqlite3* connection = nullptr;
   const int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-  const int status = sqlite3_open_v2(address_of(path, access).c_str(), &connection, flags | SQLITE_OPEN_URI, nullptr);
+  const int status = sqlite3_open_v2(address_of(path, access).c_str(), &connection,
+                                     flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   check(status);
   sqlite3_busy_timeout(connection, kBusyMs);
@@ -91,6 +99,14 @@ void Database::migrate(std::span<const std::string_view> steps) {
   for (std::int64_t step = found; !error_ && step < std::ssize(steps); ++step) {
     run(fmt::format("BEGIN IMMEDIATE; {}; PRAGMA user_version = {}; COMMIT", steps[step], step + 1));
   }
+}
+
+Text set_aside(const std::string& path) {
+  std::string kept = fmt::format("{}.damaged-{}", path, format_utc(unix_time_now(), "%Y%m%dT%H%M%SZ"));
+  if (path_exists(kept) || std::rename(path.c_str(), kept.c_str()) != 0) return std::nullopt;
+  static_cast<void>(std::rename((path + "-wal").c_str(), (kept + "-wal").c_str()));
+  static_cast<void>(std::remove((path + "-shm").c_str()));
+  return kept;
 }
 
 }  // namespace gpuward

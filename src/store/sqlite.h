@@ -28,6 +28,7 @@ class Database {
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
     [[nodiscard]] Number number(int column) const;
     [[nodiscard]] Text text(int column) const;
+    [[nodiscard]] std::optional<std::string_view> view(int column) const;  // valid until the next row
 
    private:
     sqlite3_stmt* statement_;
@@ -58,5 +59,8 @@ class Database {
   std::optional<Error> error_;
   bool damaged_ = false;
 };
+
+// Renames a damaged database, with its log, so that a new one can be begun. Gives its new name.
+Text set_aside(const std::string& path);
 
 }  // namespace gpuward

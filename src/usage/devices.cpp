@@ -35,4 +35,21 @@ std::vector<Device> devices_of(const Gpu& gpu) {
   return devices;
 }
 
+std::vector<Device> devices_named(std::string_view name, const std::vector<Gpu>& gpus) {
+  std::vector<Device> named;
+  const bool is_uuid = name.starts_with("GPU-") || name.starts_with("MIG-");
+  const Number index = parse_integer(name.substr(0, name.find(':')));
+  const Number mig_index = parse_integer(after(name, ":").value_or(""));
+  for (const Gpu& gpu : gpus) {
+    for (Device& device : devices_of(gpu)) {
+      const auto mig = std::ranges::find(gpu.mig_devices, device.uuid, &MigDevice::uuid);
+      const bool has_number =
+          index && gpu.index == index && (!mig_index || (mig != gpu.mig_devices.end() && mig->index == mig_index));
+      if (name == "all" || has_number || (is_uuid && (device.uuid.starts_with(name) || device.gpu.starts_with(name))))
+        named.push_back(std::move(device));
+    }
+  }
+  return named;
+}
+
 }  // namespace gpuward

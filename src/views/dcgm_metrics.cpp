@@ -98,17 +98,25 @@ DcgmMetrics::DcgmMetrics(const std::vector<MetricChoice>& choices, std::vector<s
   }
 }
 
-void DcgmMetrics::write(const AgentStatus& status, MetricsPage& page) const {
-  const std::vector<DcgmEntity> entities = entities_of(status);
+void DcgmMetrics::write(const AgentStatus& status, const JobsByDevice& jobs, MetricsPage& page) const {
+  std::vector<DcgmEntity> entities;
   std::vector<Labels> labels;
-  for (const DcgmEntity& entity : entities) {
-    Labels& own = labels.emplace_back(identity_labels(entity));
+  for (const DcgmEntity& entity : entities_of(status)) {
+    Labels own = identity_labels(entity);
     for (const std::string& name : host_labels_) own.add(name, status.report.host.value_or(""));
     for (const auto& [choice, field] : labels_) {
       const Decimal number = field->value != nullptr ? field->value(entity) : std::nullopt;
       const Text text = field->text != nullptr ? field->text(entity) : number ? fmt::format("{}", *number) : Text();
       if (text) own.add(choice.name, *text);
     }
+    const Device device{.index = entity.gpu.index,
+                        .instance = entity.instance != nullptr ? entity.instance->gpu_instance : Number()};
+    if (const auto its = jobs.find(device.number()); its == jobs.end()) {
+      labels.push_back(std::move(own));
+    } else {
+      for (const std::string& job : its->second) labels.emplace_back(own).add("hpc_job", job);
+    }
+    while (entities.size() < labels.size()) entities.push_back(entity);
   }
 
   for (const auto& [choice, field] : series_) {

@@ -5,6 +5,7 @@
 
 #include "model/metric_choice.h"
 #include "model/status.h"
+#include "model/workload.h"
 #include "views/metrics_page.h"
 
 namespace gpuward {
@@ -17,7 +18,8 @@ class DcgmMetrics {
   // With no choices, the defaults.
   DcgmMetrics(const std::vector<MetricChoice>& choices, std::vector<std::string> host_labels);
 
-  void write(const AgentStatus& status, MetricsPage& page) const;
+  // As in dcgm-exporter, a device has each series once for each of its jobs.
+  void write(const AgentStatus& status, const JobsByDevice& jobs, MetricsPage& page) const;
   [[nodiscard]] const std::vector<std::string>& unsupported() const { return unsupported_; }
 
  private:
@@ -34,5 +36,8 @@ class DcgmMetrics {
 
 // The gpuward_* families.
 void write_own_metrics(const AgentStatus& status, MetricsPage& page);
+void write_workload_metrics(const std::vector<Holding>& holdings, MetricsPage& page);
+
+void add_slurm_jobs(const std::vector<Holding>& holdings, JobsByDevice& jobs);
 
 }  // namespace gpuward

@@ -46,6 +46,15 @@ void write_verdicts(const AgentStatus& status, MetricsPage& page) {
   }
 }
 
+// DCGM_FI_DEV_FB_USED is repeated for each MIG instance and each job, so that neither a sum nor a maximum gives this.
+void write_memory(const AgentStatus& status, MetricsPage& page) {
+  page.family("gpuward_gpu_memory_used_bytes", "gauge", "Memory in use on the whole GPU.");
+  for (GpuRef ref = 0; ref < status.report.gpus.size(); ++ref) {
+    const Gpu& gpu = status.report.gpus[ref];
+    if (status.is_fresh(ref) && gpu.memory_used_mib) page.sample(labels_of(gpu), count(*gpu.memory_used_mib << 20));
+  }
+}
+
 void write_findings(const AgentStatus& status, MetricsPage& page) {
   const std::vector<Finding>& findings = status.report.findings;
   page.family("gpuward_findings", "gauge", "Open findings.");
@@ -125,6 +134,7 @@ void write_life_cycle(const LifeCycleStatus& cycle, MetricsPage& page) {
 
 void write_own_metrics(const AgentStatus& status, MetricsPage& page) {
   write_verdicts(status, page);
+  write_memory(status, page);
   write_findings(status, page);
   write_codes(status, page);
   write_agent_state(status, page);

@@ -1,6 +1,7 @@
 import pytest
 
 from agents import Agent
+from docker_rig import docker_daemon
 from slurm_fleet import Fleet
 from slurm_rig import cluster
 from support import Node
@@ -30,3 +31,9 @@ def slurm(tmp_path):
 def fleet(tmp_path):
     with cluster(tmp_path) as slurm:
         yield Fleet(slurm)
+
+
+@pytest.fixture
+def docker():
+    with docker_daemon() as daemon:
+        yield daemon

@@ -107,13 +107,13 @@ class Member(Bench):
 
 
 class Fleet:
-    def __init__(self, slurm):
+    def __init__(self, slurm, settings=""):
         self.slurm = slurm
         self.members = [Member(slurm, name) for name in NODES]
         lines = ["PrologFlags=Alloc", "SchedulerParameters=nohold_on_prolog_fail,requeue_delay=1", f"RebootProgram={self.script('reboot', f'/usr/bin/touch {slurm.folder}/reboot-asked')}"]
         for key, hook in ("Prolog", "prolog"), ("Epilog", "epilog"):
             lines.append(f"{key}={self.script(hook, self.hook_text(hook))}")
-        slurm.configure("\n".join(lines) + "\nAuthInfo=cred_expire=5").start()
+        slurm.configure("\n".join(lines) + "\nAuthInfo=cred_expire=5\n" + settings).start()
 
     def script(self, name, text):
         path = write(self.slurm.folder / name, f"#!/bin/sh\n{text}\n")

@@ -105,6 +105,21 @@ class Cluster:
         self.start_daemon("slurmctld", "slurmctld", "-D")
         eventually(lambda: "Running as primary" in self.log("slurmctld") and "UP" in self.run("scontrol", "ping").stdout)
 
+    def start_accounting(self):
+        """Starts slurmdbd and its database, and gives the lines for slurm.conf."""
+        need("slurmdbd", "mariadbd", "sacct")
+        data = ["--no-defaults", f"--datadir={self.folder}/mariadb", "--user=root", "--innodb-log-file-size=8M", "--innodb-flush-method=nosync"]
+        (self.folder / "mariadb").mkdir()
+        self.start_daemon("mariadb", "mariadbd", *data, "--socket=/run/mariadb.sock", "--bind-address=127.0.0.1", "--skip-grant-tables")
+        eventually(lambda: "ready for connections" in self.log("mariadb"), 60)
+        settings = "DbdHost=head\nSlurmUser=root\nPidFile=/run/slurmdbd.pid\nStorageType=accounting_storage/mysql\nStorageHost=127.0.0.1\nStorageUser=root\n"
+        write(self.conf.with_name("slurmdbd.conf"), settings).chmod(0o600)
+        lines = "AccountingStorageType=accounting_storage/slurmdbd\nAccountingStorageHost=head\n"
+        self.configure(lines)
+        self.start_daemon("slurmdbd", "slurmdbd", "-D")
+        eventually(lambda: self.run("sacctmgr", "-i", "add", "cluster", "lab").returncode == 0, 60)
+        return lines
+
     def start_slurmd(self, node):
         (self.folder / "spool" / node).mkdir(parents=True, exist_ok=True)
         self.start_daemon(node, "slurmd", "-D", "-N", node)

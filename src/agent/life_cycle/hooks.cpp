@@ -10,9 +10,11 @@
 #include "remedy/faults.h"
 #include "rules/judge.h"
 #include "rules/test_record.h"
+#include "slurm/admin_comment.h"
 #include "slurm/configured_gpus.h"
 #include "sources/live_node.h"
 #include "store/life_cycle_store.h"
+#include "views/job_views.h"
 
 namespace gpuward {
 namespace {
@@ -40,6 +42,7 @@ class HookRun {
     // The agent takes some seconds to be sure of a change, and the next job would not wait for that.
     if (!dry_run_ && record_leftovers(status->report)) status = read_node();
     if (const Health health = health_of(*status, site_.config); has_news(health)) drain(health);
+    if (!dry_run_) close_record();
   }
 
   void healthcheck() {
@@ -77,6 +80,21 @@ class HookRun {
     const auto outcome = test_node(request, site_.config, {[](std::string_view, Seconds) {}, [] { return false; }});
     if (!outcome) say_("the job's GPUs were not tested: " + outcome.error().message);
     return {.faults = outcome ? faults_in(outcome->report) : std::vector<Fault>{}};
+  }
+
+  void close_record() const {
+    if (!agent_.tell(socket_route::kJobEnded, job_.id, kAgentPatience) || !site_.config.jobs.admin_comment) return;
+    constexpr int kAttempts = 3;  // the last second of the job may not have been sampled yet
+    Result<JobAnswer> answer;
+    for (int attempt = 0; attempt < kAttempts && answer && !(answer->record && answer->record->ended_at); ++attempt)
+      answer = agent_.jobs({.id = job_.id, .kind = WorkloadKind::slurm}, 2 * kAgentPatience);
+    if (!answer) return say_(answer.error().message);
+    if (!answer->record) return;
+    SlurmTools tools = site_.slurm_tools();
+    tools.attempts = 1;
+    tools.timeout = Seconds(5);
+    const auto written = write_admin_comment(tools, job_.id, site_.node_name(), summarise_job(*answer->record));
+    if (!written) say_(written.error().message);
   }
 
   // Whether there are any.

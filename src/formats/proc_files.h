@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/census.h"
+
+// The kernel's files about processes, cgroups and disks.
+
+namespace gpuward {
+
+// /proc/PID/stat. Times are in ticks.
+struct ProcessStat {
+  std::string name;
+  std::int64_t parent = 0;
+  std::int64_t cpu_ticks = 0;  // with those of the children that it has waited for
+  std::int64_t started_at = 0;
+  std::int64_t rss_pages = 0;
+};
+std::optional<ProcessStat> parse_process_stat(std::string_view text);
+
+// The first number on the line that starts with `key`, as in "Uid:\t1000" or "usage_usec 12".
+Number keyed_number(std::string_view text, std::string_view key);
+
+// How many numbers a list such as "0-3,8" has.
+Number count_of_ranges(std::string_view list);
+
+// The job or container that /proc/PID/cgroup names. Folders are relative to /sys/fs/cgroup.
+struct CgroupPlace {
+  WorkloadRef owner;  // a Slurm job by number or SLUID
+  Text step;
+  std::vector<std::string> folders;
+  std::vector<std::string> step_folders;
+};
+std::optional<CgroupPlace> parse_cgroup_place(std::string_view text);
+
+// /proc/stat and /proc/diskstats.
+NodeCounters parse_node_counters(std::string_view stat, std::string_view diskstats);
+
+}  // namespace gpuward

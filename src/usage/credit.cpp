@@ -1,0 +1,127 @@
+#include "usage/credit.h"
+
+#include <algorithm>
+
+namespace gpuward {
+namespace {
+
+using Span = Timeline::Span;
+constexpr double kInstant = 1e-3;
+
+// Past the limit the last gap takes in what follows; each device's observed time stays exact.
+void mark_gap(double from, double to, JobRecord& record) {
+  constexpr std::size_t kMostGaps = 32;
+  std::vector<Gap>& gaps = record.gaps;
+  if (!gaps.empty() && (from <= gaps.back().to + kInstant || gaps.size() == kMostGaps)) {
+    gaps.back().to = to;
+  } else {
+    gaps.push_back({from, to});
+  }
+}
+
+// That it held what it was given is known, even for a time of which nothing else is.
+void add_unwatched_time(double to, JobRecord& record) {
+  const double span = to - record.accounted_to;
+  if (!record.is_announced || span < kInstant) return;
+  for (DeviceUse& use : record.devices) {
+    if (!use.is_allocated) continue;
+    if (!record.was_given_all) {
+      use.held_s += span;
+      use.gpu_s += span * use.device.size;
+    }
+    mark_gap(record.accounted_to, to, record);
+  }
+}
+
+Span& span_at(double offset, Timeline& timeline) {
+  constexpr std::size_t kMostSpans = 32;
+  std::vector<Span>& spans = timeline.spans;
+  for (; offset >= timeline.span_s * kMostSpans; timeline.span_s *= 2) {
+    std::vector<Span> merged((spans.size() + 1) / 2);
+    for (std::size_t i = 0; i < spans.size(); ++i) {
+      for (const auto member :
+           {&Span::utilization, &Span::sm_activity, &Span::memory_mib, &Span::cpus, &Span::disk_utilization})
+        (merged[i / 2].*member).add(spans[i].*member);
+    }
+    spans = std::move(merged);
+  }
+  const auto index = static_cast<std::size_t>(std::max(offset, 0.0) / timeline.span_s);
+  if (spans.size() <= index) spans.resize(index + 1);
+  return spans[index];
+}
+
+void add_share(const Share& share, double span, DeviceUse& use) {
+  const double gpu_s = span * share.time * use.device.size;
+  use.held_s += span;
+  use.gpu_s += gpu_s;
+  use.shared_s += share.time < 1 ? span : 0;
+  use.observed_s += share.is_observed ? span : 0;
+  use.occupied_s += share.is_occupied ? span : 0;
+  use.is_estimate = use.is_estimate || share.is_estimate;
+  use.idle.add(share.idle, gpu_s);
+  add_each(use.totals, share.readings, span);
+  use.peak_memory_mib = std::max(use.peak_memory_mib, share.readings.memory_mib);
+  use.peak_utilization = std::max({use.peak_utilization, share.readings.utilization, share.readings.sm_activity});
+}
+
+}  // namespace
+
+DeviceUse& use_of(const Device& device, JobRecord& record) {
+  for (DeviceUse& use : record.devices) {
+    if (use.device.uuid == device.uuid) return use;
+  }
+  const auto place = [](const Device& each) { return std::pair(each.index, each.instance); };
+  const auto next =
+      std::ranges::find_if(record.devices, [&](const DeviceUse& use) { return place(use.device) > place(device); });
+  return *record.devices.insert(next, {.device = device});
+}
+
+void add_credit(const Credit& credit, JobRecord& record) {
+  add_unwatched_time(credit.from, record);
+  record.accounted_to = credit.to;
+  const double span = credit.to - credit.from;
+  Span& moment = span_at(credit.from + span / 2 - record.started_at, record.timeline);
+  Total busy;
+  for (const auto& [device, share] : credit.parts) {
+    DeviceUse& use = use_of(*device, record);
+    use.held_to = credit.to;
+    add_share(share, span, use);
+    if (!share.is_observed) mark_gap(credit.from, credit.to, record);
+    moment.utilization.add(share.readings.utilization, span);
+    moment.sm_activity.add(share.readings.sm_activity, span);
+    moment.memory_mib.add(share.readings.memory_mib, span);
+    busy.add(share.readings.utilization, span);
+  }
+  if (credit.host == nullptr) return;
+  add_each(record.host, *credit.host, span);
+  if (const Decimal mean = busy.mean()) add_each(record.host_while_idle, *credit.host, span * std::max(1 - *mean, 0.0));
+  record.peak_rss_mib = std::max(record.peak_rss_mib, credit.host->rss_mib);
+  moment.cpus.add(credit.host->cpus, span);
+  moment.disk_utilization.add(credit.host->disk_utilization, span);
+}
+
+void cut_to_end(JobRecord& record) {
+  if (!record.ended_at || record.accounted_to <= *record.ended_at) return;
+  for (DeviceUse& use : record.devices) {
+    const double excess = std::min(use.held_to - *record.ended_at, use.held_s);
+    if (excess <= 0) continue;
+    use.gpu_s *= 1 - excess / use.held_s;
+    use.held_s -= excess;
+    use.held_to = *record.ended_at;
+    use.observed_s = std::min(use.observed_s, use.held_s);
+    use.idle.sum = std::min(use.idle.sum, use.gpu_s);
+  }
+  std::erase_if(record.gaps, [&](const Gap& gap) { return gap.from >= record.ended_at; });
+  if (!record.gaps.empty()) record.gaps.back().to = std::min(record.gaps.back().to, *record.ended_at);
+  record.accounted_to = *record.ended_at;
+}
+
+void shift_times(double seconds, JobRecord& record) {
+  for (double* time : {&record.started_at, &record.seen_at, &record.accounted_to}) *time += seconds;
+  if (record.ended_at) *record.ended_at += seconds;
+  for (DeviceUse& use : record.devices) use.held_to += seconds;
+  for (Gap& gap : record.gaps) gap = {gap.from + seconds, gap.to + seconds};
+  for (Strike& strike : record.strikes) strike.at += seconds;
+}
+
+}  // namespace gpuward

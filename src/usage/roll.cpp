@@ -1,0 +1,194 @@
+#include "usage/roll.h"
+
+#include <algorithm>
+
+#include "usage/credit.h"
+
+namespace gpuward {
+namespace {
+
+constexpr double kTrustedSeconds = 120;  // after the last word of a workload
+constexpr double kDyingSeconds = 60;     // Slurm's KillWait is 30 by default
+constexpr double kSkewSeconds = 2;       // Slurm gives whole seconds, by the controller's clock
+
+double seconds_kept_after_end(const JobRecord& record) {
+  if (record.may_return && record.is_announced) return 86400;
+  // A script often runs one program after another.
+  if (record.may_return && record.workload.ref.kind != WorkloadKind::process) return 600;
+  return 2 * kDyingSeconds;
+}
+
+void set_end(JobRecord& record, Decimal at) {
+  record.ended_at = std::max(at.value_or(record.seen_at), record.started_at);
+  record.end_is_estimate = !at;
+  record.may_return = false;
+  cut_to_end(record);
+}
+
+bool is_open(const JobRecord& record) {
+  return !record.ended_at || record.may_return;
+}
+
+void note_alive(JobRecord& record, double now) {
+  if (!is_open(record)) return;
+  record.seen_at = std::max(record.seen_at, now);
+  record.ended_at.reset();
+  record.end_is_estimate = record.may_return = false;
+}
+
+}  // namespace
+
+Roll::Roll(std::vector<JobRecord> records) {
+  for (JobRecord& record : records) add(std::move(record));
+}
+
+JobRecord* Roll::add(JobRecord record) {
+  if (records_.size() >= kMostRecords) return nullptr;
+  WorkloadRef ref = record.workload.ref;
+  return &records_.emplace(std::move(ref), std::move(record))->second;
+}
+
+// From Slurm 26.05 a process knows its job only by the SLUID.
+std::vector<JobRecord*> Roll::named(const WorkloadRef& ref) {
+  std::vector<JobRecord*> found;
+  const bool is_sluid = ref.kind == WorkloadKind::slurm && ref.id.starts_with('s');
+  auto [first, last] = is_sluid ? std::pair(records_.begin(), records_.end()) : records_.equal_range(ref);
+  for (; first != last; ++first) {
+    const Workload& workload = first->second.workload;
+    if (workload.ref == ref || (workload.sluid == ref.id && !workload.is_step)) found.push_back(&first->second);
+  }
+  return found;
+}
+
+void Roll::see(const Sighting& sighting, double now) {
+  const Workload& workload = sighting.workload;
+  std::vector<JobRecord*> namesakes = named(workload.ref);
+  if (workload.sluid) std::ranges::copy(named({workload.ref.kind, *workload.sluid}), std::back_inserter(namesakes));
+  JobRecord* record = nullptr;
+  for (JobRecord* other : namesakes) {
+    if (other->is_announced ? other->run == sighting.run : other->seen_at >= sighting.started_at) {
+      if (record == nullptr || other->is_announced) record = other;
+    } else if (is_open(*other) && other->started_at < sighting.started_at) {
+      other->seen_at = std::min(other->seen_at, sighting.started_at);
+      set_end(*other, std::nullopt);
+    }
+  }
+  if (record != nullptr && record->workload.ref != workload.ref) {
+    auto [first, last] = records_.equal_range(record->workload.ref);
+    auto node = records_.extract(std::find_if(first, last, [&](const auto& entry) { return &entry.second == record; }));
+    node.key() = workload.ref;
+    records_.insert(std::move(node));
+  }
+  if (record == nullptr) {
+    record = add({.workload = workload, .started_at = sighting.started_at, .accounted_to = sighting.started_at});
+    if (record == nullptr) return;
+  }
+  // Slurm counts a restart while it still shows the run before it.
+  const Number restarts = record->is_announced ? record->workload.restarts : workload.restarts;
+  record->workload = workload;
+  record->workload.restarts = restarts;
+  record->run = sighting.run;
+  record->is_announced = true;
+  record->has_allocation = record->has_allocation || sighting.devices;
+  record->was_given_all = sighting.was_given_all;
+  for (const Device& device : sighting.devices.value_or(std::vector<Device>{}))
+    use_of(device, *record).is_allocated = true;
+  sighting.ended_at ? set_end(*record, sighting.ended_at) : note_alive(*record, now);
+}
+
+void Roll::confirm(const WorkloadRef& ref, double now) {
+  for (JobRecord* record : named(ref)) {
+    if (record->is_announced) note_alive(*record, now);
+  }
+}
+
+void Roll::end(const Ending& ending) {
+  for (JobRecord* record : named(ending.ref)) {
+    if (record->is_announced && is_open(*record) && (!ending.at || ending.at >= record->started_at))
+      set_end(*record, ending.at);
+  }
+}
+
+double Roll::holds_until(const JobRecord& record) {
+  return record.ended_at.value_or(record.seen_at + kTrustedSeconds);
+}
+
+JobRecord* Roll::find_unannounced(const WorkloadRef& ref, const std::string& run) {
+  for (auto [first, last] = records_.equal_range(ref); first != last; ++first) {
+    JobRecord& record = first->second;
+    if (!record.is_announced && record.run == run && is_open(record)) return &record;
+  }
+  return nullptr;
+}
+
+// When in a gap a process came is not known, so it counts from the end.
+JobRecord* Roll::note_presence(const Workload& workload, const std::string& run, const Slice& slice) {
+  JobRecord* record = find_unannounced(workload.ref, run);
+  const double start = slice.is_gap ? slice.to : slice.from;
+  if (record == nullptr) record = add({.workload = workload, .started_at = start, .run = run, .accounted_to = start});
+  if (record == nullptr) return nullptr;
+  if (record->ended_at) record->accounted_to = start;
+  note_alive(*record, slice.to);
+  return record;
+}
+
+JobRecord* Roll::step_of(const JobRecord& job, const std::string& step, const Slice& slice) {
+  Workload workload = job.workload;
+  workload.is_step = true;
+  workload.ref.id += '.' + step;
+  if (workload.alias) *workload.alias += '.' + step;
+  return note_presence(workload, job.run, slice);
+}
+
+Roll::Owners Roll::owners_of(const Occupant& process, const Slice& slice) {
+  Workload own{.ref = {WorkloadKind::process, std::to_string(process.pid)},
+               .name = process.name,
+               .uid = process.uid,
+               .user = process.user,
+               .cpus = process.cpus};
+  if (!process.owner || find_unannounced(own.ref, process.run) != nullptr)
+    return {note_presence(own, process.run, slice)};
+
+  JobRecord* owner = nullptr;  // the latest run that had begun
+  for (JobRecord* record : named(*process.owner)) {
+    if (record->is_announced && record->started_at <= slice.to + kSkewSeconds &&
+        (owner == nullptr || record->started_at > owner->started_at))
+      owner = record;
+  }
+  if (owner == nullptr) {
+    owner = note_presence({.ref = *process.owner, .uid = own.uid, .user = own.user, .cpus = own.cpus}, "", slice);
+  } else if (is_open(*owner)) {
+    note_alive(*owner, slice.to);
+  } else if (const double late = slice.from - owner->ended_at.value_or(0); late >= 0) {
+    return {late < kDyingSeconds ? nullptr : note_presence(own, process.run, slice)};
+  }
+  return {owner, owner != nullptr && process.step ? step_of(*owner, *process.step, slice) : nullptr};
+}
+
+void Roll::end_missing(const Slice& slice) {
+  for (auto& [ref, record] : records_) {
+    const bool is_missing =
+        record.is_announced ? holds_until(record) < slice.to : record.seen_at < slice.to && !slice.loads.empty();
+    if (record.ended_at || !is_missing) continue;
+    set_end(record, std::nullopt);
+    record.end_is_estimate = record.is_announced || slice.is_gap;
+    record.may_return = true;
+  }
+}
+
+std::vector<JobRecord> Roll::close(double time) {
+  std::vector<JobRecord> closed;
+  const bool is_crowded = records_.size() > kMostRecords / 2;
+  for (auto entry = records_.begin(); entry != records_.end();) {
+    JobRecord& record = entry->second;
+    if (record.ended_at && *record.ended_at + (is_crowded ? 0 : seconds_kept_after_end(record)) < time) {
+      closed.push_back(std::move(record));
+      entry = records_.erase(entry);
+    } else {
+      ++entry;
+    }
+  }
+  return closed;
+}
+
+}  // namespace gpuward

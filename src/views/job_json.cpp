@@ -1,0 +1,131 @@
+// Fields may be added, and never changed. docs/jobs.md describes them.
+
+#include <fmt/core.h>
+
+#include "usage/comparison.h"
+#include "usage/diagnosis.h"
+#include "usage/figures.h"
+#include "views/job_cells.h"
+#include "views/job_views.h"
+#include "views/json_parts.h"
+
+namespace gpuward {
+namespace {
+
+using json_parts::Json;
+using json_parts::or_null;
+
+Json json_of(const Cells& cells) {
+  std::string text;
+  append_json_object(cells, text);
+  return Json::parse(text);
+}
+
+template <class T>
+Json list_of(const std::vector<T>& items, auto json_of_item) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(json_of_item(item));
+  return list;
+}
+
+Json strike_json(const Strike& strike) {
+  return {{"at", or_null(date_text(strike.at))},  {"id", strike.finding},           {"code", or_null(strike.code)},
+          {"severity", name_of(strike.severity)}, {"gpu", or_null(strike.gpu)},     {"summary", strike.summary},
+          {"blame", name_of(strike.blame)},       {"is_certain", strike.is_certain}};
+}
+
+Json span_json(const Timeline::Span& span) {
+  return json_of({{"utilization_percent", as_percent(span.utilization.mean())},
+                  {"sm_activity_percent", as_percent(span.sm_activity.mean())},
+                  {"memory_mib", span.memory_mib.mean()},
+                  {"cpus", span.cpus.mean()},
+                  {"disk_utilization_percent", as_percent(span.disk_utilization.mean())}});
+}
+
+Json job_json(const JobAnswer& answer) {
+  const JobRecord& record = answer.record.value();
+  const Workload& who = record.workload;
+  const auto row_json = [&](const JobRow& row) { return json_of(cells_of(row, answer.as_of)); };
+  Json job = row_json(row_of(record));
+  job.update(json_of({{"node", record.node},
+                      {"nodes", who.nodes},
+                      {"driver", record.driver},
+                      {"image", who.image},
+                      {"cpus_given", who.cpus},
+                      {"peak_rss_mib", record.peak_rss_mib},
+                      {"end_is_estimate", record.end_is_estimate},
+                      {"run", answer.run}}));
+  job["diagnosis"] = list_of(diagnose(record), [](const Diagnosis& each) {
+    return Json{{"id", each.id}, {"summary", each.summary}, {"evidence", each.evidence}, {"advice", each.advice}};
+  });
+  job["devices"] = list_of(Figures(record).devices, [](const DeviceUse* use) { return json_of(cells_of(*use)); });
+  job["host"] = json_of(cells_of(record.host));
+  job["host_while_idle"] = json_of(cells_of(record.host_while_idle));
+  job["faults"] = list_of(record.strikes, strike_json);
+  job["gaps"] = list_of(record.gaps, [](const Gap& gap) {
+    return json_of({{"from", date_text(gap.from)}, {"to", date_text(gap.to)}, {"seconds", gap.to - gap.from}});
+  });
+  job["timeline"] = {{"span_seconds", record.timeline.span_s}, {"spans", list_of(record.timeline.spans, span_json)}};
+  job["steps"] = list_of(answer.steps, row_json);
+  job["runs"] = list_of(answer.rows, row_json);
+  return job;
+}
+
+Cells cells_of(const Contrast& contrast) {
+  return {{"id", contrast.id},     {"value", contrast.value},           {"other_value", contrast.other_value},
+          {"text", contrast.text}, {"other_text", contrast.other_text}, {"change", contrast.change}};
+}
+
+std::string comparison_text(const JobAnswer& run, const JobAnswer& other, const std::vector<Contrast>& contrasts,
+                            const Style& style) {
+  const auto name = [](const JobAnswer& answer) {
+    const Workload& who = answer.record.value().workload;
+    return who.short_id() + (answer.rows.size() > 1 ? fmt::format("@{}", answer.run) : "");
+  };
+  Table table{{"Measure", name(other), name(run)}};
+  std::string changes;
+  for (const Contrast& contrast : contrasts) {
+    table.push_back({contrast.label, contrast.other_text, contrast.text});
+    if (contrast.change) changes += "  " + printable(*contrast.change) + '\n';
+  }
+  const std::string heading = printable(fmt::format("From {} to {}", name(other), name(run)));
+  return style.bold(heading) + (changes.empty() ? ", nothing that was measured changed by much.\n" : ":\n" + changes) +
+         '\n' + plain_table(table, style);
+}
+
+}  // namespace
+
+std::string render_job_json(const JobAnswer& answer) {
+  return json_parts::dump({{"schema", json_parts::kSchema}, {"job", job_json(answer)}});
+}
+
+std::string render_job_csv(const JobAnswer& answer) {
+  const JobRecord& record = answer.record.value();
+  const auto with_job = [&](const DeviceUse& use) {
+    Cells cells = cells_of(use);
+    cells.insert(cells.begin(), {"id", record.workload.short_id()});
+    return cells;
+  };
+  std::string out;
+  append_csv_heading(with_job({}), out);
+  for (const DeviceUse* use : Figures(record).devices) append_csv_row(with_job(*use), out);
+  return out;
+}
+
+std::string render_comparison(const JobAnswer& run, const JobAnswer& other, JobFormat format, const Style& style) {
+  const std::vector<Contrast> contrasts = compare(run.record.value(), other.record.value());
+  if (format == JobFormat::text) return comparison_text(run, other, contrasts, style);
+  if (format == JobFormat::json) {
+    return json_parts::dump(
+        {{"schema", json_parts::kSchema},
+         {"comparison", list_of(contrasts, [](const Contrast& each) { return json_of(cells_of(each)); })},
+         {"job", job_json(run)},
+         {"other", job_json(other)}});
+  }
+  std::string out;
+  append_csv_heading(cells_of(Contrast{}), out);
+  for (const Contrast& contrast : contrasts) append_csv_row(cells_of(contrast), out);
+  return out;
+}
+
+}  // namespace gpuward

@@ -1,0 +1,201 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "base/time.h"
+#include "base/units.h"
+#include "usage/diagnosis.h"
+#include "usage/figures.h"
+#include "views/job_views.h"
+
+namespace gpuward {
+namespace {
+
+using Span = Timeline::Span;
+
+std::string time_text(double seconds, const char* format = "%F %T") {
+  return format_utc(static_cast<std::int64_t>(seconds), format);
+}
+
+// The facts that are known, with commas between.
+class Facts {
+ public:
+  Facts& add(std::string_view pattern, const std::string& value) {
+    if (!value.empty()) facts_.push_back(replace_all(pattern, "{}", value));
+    return *this;
+  }
+  [[nodiscard]] std::string text() const { return join(facts_, ", "); }
+  [[nodiscard]] std::string line(std::string_view label, const Style& style) const {
+    return facts_.empty() ? "" : style.labelled(label, text());
+  }
+
+ private:
+  std::vector<std::string> facts_;
+};
+
+Facts use_of_gpus(const Figures& figures) {
+  const Decimal wasted = figures.idle.integral();
+  return Facts()
+      .add("{} GPU-hours", figure_text(figures.gpu_s / 3600))
+      .add("{} wasted", wasted ? figure_text(*wasted / 3600) : "")
+      .add("utilisation {}", percent_text(figures.totals.utilization.mean()))
+      .add("SM activity {}", percent_text(figures.totals.sm_activity.mean()))
+      .add("peak memory {}", mib_text(figures.peak_memory_mib))
+      .add(figures.is_estimate ? "about {}" : "{}", energy_text(figures.totals.power_w.integral()));
+}
+
+std::string overview(const JobRecord& record, const Figures& figures, const Style& style) {
+  const Workload& who = record.workload;
+  const HostMeasures<Total>& host = record.host;
+  std::string out = style.bold(printable(title_of(who) + (who.name ? fmt::format(" ({})", *who.name) : ""))) + '\n';
+  out += Facts()
+             .add("{}", who.user.value_or(""))
+             .add("account {}", who.account.value_or(""))
+             .add("partition {}", who.partition.value_or(""))
+             .add("image {}", who.image.value_or(""))
+             .add("on {}", record.node.value_or(""))
+             .add("one of its {} nodes", who.nodes > 1 ? std::to_string(*who.nodes) : "")
+             .add("requeued {}", who.restarts > 0 ? counted(*who.restarts, "time") : "")
+             .line("whose", style);
+  out += style.labelled("time", fmt::format("{}{}, from {} UTC{}", record.ended_at ? "" : "running for ",
+                                            format_duration(Seconds(figures.duration_s)), time_text(record.started_at),
+                                            record.end_is_estimate ? " until it was last seen" : ""));
+  out += use_of_gpus(figures).line("GPUs", style);
+  out += Facts()
+             .add(who.cpus ? fmt::format("{{}} of {:g} CPUs busy", *who.cpus) : "{} CPUs busy",
+                  figure_text(host.cpus.mean()))
+             .add("RSS {}", mib_text(host.rss_mib.mean()))
+             .add("at most {}", mib_text(record.peak_rss_mib))
+             .line("CPU", style);
+  return out + Facts()
+                   .add("read {}", rate_text(host.read_bytes_per_s.mean()))
+                   .add("wrote {}", rate_text(host.written_bytes_per_s.mean()))
+                   .add("waited for I/O {} of the time", percent_text(host.io_stall.mean()))
+                   .add("node's I/O wait {}", percent_text(host.io_wait.mean()))
+                   .add("busiest disk {} utilised", percent_text(host.disk_utilization.mean()))
+                   .line("storage", style);
+}
+
+std::string diagnoses_text(const JobRecord& record, const Figures& figures, const Style& style) {
+  std::string out;
+  for (const Diagnosis& diagnosis : diagnose(record)) {
+    out += fmt::format("\n{} {}\n", style.bold(printable(diagnosis.summary)),
+                       style.dim(fmt::format("[{}]", diagnosis.id)));
+    for (const std::string& line : diagnosis.evidence)
+      out += style.labelled(&line == diagnosis.evidence.data() ? "evidence" : "", line);
+    out += style.labelled("advice", diagnosis.advice);
+  }
+  if (!out.empty()) return out;
+  if (figures.observed_s < kLeastObservedSeconds) return "\nToo little of it was seen for a diagnosis.\n";
+  return figures.totals.utilization.mean() ? "\nNothing that was measured held it back.\n"
+                                           : "\nIts GPUs report no utilisation, so there is no diagnosis.\n";
+}
+
+std::string gpu_table(const Figures& figures, const Style& style) {
+  const auto duration = [](Decimal seconds) { return seconds >= 0.5 ? format_duration(Seconds(*seconds)) : ""; };
+  Table table{{"GPU", "MIG", "Held", "Shared", "Util", "SM", "Memory", "Peak", "Power", "Energy", "NVLink", "PCIe",
+               "Throttled", "At power limit"}};
+  for (const DeviceUse* use : figures.devices) {
+    const GpuMeasures<Total>& totals = use->totals;
+    table.push_back({use->device.number(), use->device.profile.value_or(""), duration(use->held_s),
+                     duration(use->shared_s), percent_text(totals.utilization.mean()),
+                     percent_text(totals.sm_activity.mean()), mib_text(totals.memory_mib.mean()),
+                     mib_text(use->peak_memory_mib), figure_text(totals.power_w.mean(), "W"),
+                     energy_text(totals.power_w.integral()), rate_text(totals.nvlink_bytes_per_s.mean()),
+                     rate_text(totals.pcie_bytes_per_s.mean()), duration(totals.throttled.integral()),
+                     duration(totals.power_capped.integral())});
+  }
+  return '\n' + plain_table(table, style);
+}
+
+std::string timeline_text(const JobRecord& record, const Figures& figures, const Style& style) {
+  constexpr std::string_view kLevels = "_.:-=+*#%@";
+  const Timeline& timeline = record.timeline;
+  std::string out;
+  const auto add = [&](std::string_view label, Total Span::*member, double full, const std::string& scale) {
+    std::string marks;
+    for (const Span& span : timeline.spans) {
+      const Decimal mean = (span.*member).mean();
+      marks += mean ? kLevels[std::lround(std::clamp(*mean / full, 0.0, 1.0) * (kLevels.size() - 1))] : ' ';
+    }
+    if (!trim(marks).empty())
+      out += fmt::format("  {}|{}| {}\n", style.dim(fmt::format("{:<13}", label)), marks, style.dim("0 to " + scale));
+  };
+  const double memory = std::max(figures.peak_memory_mib.value_or(0), 1.0);
+  const double cpus = std::max(record.workload.cpus.value_or(std::ceil(record.host.cpus.mean().value_or(0))), 0.01);
+  add("utilisation", &Span::utilization, 1, "100%");
+  add("SM activity", &Span::sm_activity, 1, "100%");
+  add("GPU memory", &Span::memory_mib, memory, mib_text(memory));
+  add("CPUs", &Span::cpus, cpus, fmt::format("{:g}", cpus));
+  add("busiest disk", &Span::disk_utilization, 1, "100%");
+  if (out.empty()) return out;
+  return fmt::format("\n{}\n{}",
+                     style.dim(fmt::format("Timeline, {} to a mark, rising as {}; a blank was not measured",
+                                           format_duration(Seconds(timeline.span_s)), kLevels)),
+                     out);
+}
+
+std::string notes_text(const JobRecord& record, const Figures& figures, const Style& style) {
+  std::string out;
+  for (const Strike& strike : record.strikes) {
+    if (strike.blame == Strike::Blame::none)
+      out += style.labelled("warning",
+                            fmt::format("{} UTC: {} [{}]", time_text(strike.at), strike.summary, strike.finding));
+  }
+  std::vector<std::string> gaps;
+  for (const auto& [from, to] : record.gaps)
+    gaps.push_back(fmt::format("{} from {}", format_duration(Seconds(to - from)), time_text(from)));
+  if (!gaps.empty()) {
+    const bool has_all_energy = std::ranges::all_of(
+        figures.devices, [](const DeviceUse* use) { return use->totals.power_w.seconds > use->held_s - 0.5; });
+    out += style.labelled(
+        "gaps",
+        fmt::format("Not watched for {} UTC. Means and waste leave that time out{}.", join(gaps, ", "),
+                    has_all_energy ? "; the GPUs' counters give its energy" : ", and the energy lacks some of it"));
+  }
+  if (figures.is_estimate) {
+    const bool is_divided =
+        std::ranges::any_of(figures.devices, [](const DeviceUse* use) { return use->shared_s > 0; });
+    const bool is_mig =
+        std::ranges::any_of(figures.devices, [](const DeviceUse* use) { return use->device.instance.has_value(); });
+    out +=
+        style.labelled("estimate", is_divided ? "It shared a GPU, and its part of the load and energy is an estimate."
+                                   : is_mig   ? "A MIG device's energy is a share of its GPU's, by size."
+                                              : "Its energy is from samples of power, or divided among a job's steps.");
+  }
+  return out.empty() ? out : '\n' + out;
+}
+
+}  // namespace
+
+std::string title_of(const Workload& workload) {
+  constexpr std::array kNames{"Slurm job", "Container", "Process"};
+  return fmt::format("{} {}", workload.is_step ? "Slurm step" : kNames.at(static_cast<std::size_t>(workload.ref.kind)),
+                     workload.short_id());
+}
+
+std::string summarise_job(const JobRecord& record) {
+  const Figures figures(record);
+  const std::string diagnoses = row_of(record).diagnoses;
+  const Number nodes = record.workload.nodes;
+  return fmt::format("{}{}, {}{}", nodes > 1 ? fmt::format("on the first of {} nodes: ", *nodes) : "",
+                     counted(std::ssize(figures.devices), "GPU"), use_of_gpus(figures).text(),
+                     diagnoses.empty() ? "" : "; " + replace_all(diagnoses, " ", ", "));
+}
+
+std::string render_job_text(const JobAnswer& answer, const Style& style) {
+  const JobRecord& record = answer.record.value();
+  const Figures figures(record);
+  std::string out = overview(record, figures, style) + diagnoses_text(record, figures, style) +
+                    gpu_table(figures, style) + timeline_text(record, figures, style) +
+                    notes_text(record, figures, style);
+  const double now = answer.as_of.value_or(0);
+  if (!answer.steps.empty()) out += '\n' + rows_table(answer.steps, "Step", now, style);
+  if (answer.rows.size() < 2) return out;
+  return out + fmt::format("\nThis is run {} of {}; ID@N shows another.\n", answer.run, answer.rows.size()) +
+         rows_table(answer.rows, "Run", now, style);
+}
+
+}  // namespace gpuward

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "model/job_report.h"
+#include "views/style.h"
+
+namespace gpuward {
+
+enum class JobFormat { text, json, csv };
+
+// A list of workloads or groups. As JSON or CSV it is handed out in pieces, so that any length fits in memory.
+class JobListWriter {
+ public:
+  using Out = std::function<void(std::string_view)>;
+
+  JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, double now, Style style, Out out);
+
+  void add(const JobRow& row);
+  void add(const JobGroup& group);
+  void finish(const JobAnswer& answer);
+
+ private:
+  void add_cells(const auto& cells);
+  [[nodiscard]] std::string closing_text(const JobAnswer& answer) const;
+
+  JobFormat format_;
+  std::optional<JobGrouping> grouping_;
+  double now_;
+  Style style_;
+  Out out_;
+  std::string pending_;
+  Table table_;
+  std::int64_t count_ = 0;
+  bool has_estimates_ = false;
+  bool has_gaps_ = false;
+};
+
+std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading, double now, const Style& style);
+
+// These take an answer that has a record. As CSV a job is a row for each of its GPUs.
+std::string render_job_text(const JobAnswer& answer, const Style& style);
+std::string render_job_json(const JobAnswer& answer);
+std::string render_job_csv(const JobAnswer& answer);
+
+std::string render_comparison(const JobAnswer& run, const JobAnswer& other, JobFormat format, const Style& style);
+
+// "Slurm job 12", "Container 3f2a9c1b77d0".
+std::string title_of(const Workload& workload);
+
+// One short line, with none of the user's own text.
+std::string summarise_job(const JobRecord& record);
+
+}  // namespace gpuward
