@@ -1,6 +1,7 @@
 #include "slurm/admin_comment.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "base/text.h"
 #include "slurm/node_jobs.h"
@@ -20,8 +21,16 @@ Result<void> write_admin_comment(const SlurmTools& tools, const std::string& job
   std::erase_if(comment, [](char c) { return !is_letter(c) && !is_digit(c) && !contains(" .,:;%-", {&c, 1}); });
   // The number of an array's last task is that of the whole array too.
   const std::string id = known->workload.alias.value_or(job);
-  return tools.run({"sacctmgr", "-i", "modify", "job", "where", "jobid=" + id, "set", "AdminComment=" + comment})
-      .map([](const std::string& /*output*/) {});
+  // The database hears of a very short job a few seconds late, and then there is nothing to modify yet.
+  constexpr int kAttempts = 4;
+  for (int attempt = 1;; ++attempt) {
+    const auto said =
+        tools.run({"sacctmgr", "-i", "modify", "job", "where", "jobid=" + id, "set", "AdminComment=" + comment});
+    if (said) return {};
+    if (!contains(said.error().message, "Nothing modified")) return fail(said.error());
+    if (attempt == kAttempts) return fail("Slurm's accounting does not have job {}, so it gets no AdminComment", id);
+    std::this_thread::sleep_for(Seconds(2));
+  }
 }
 
 }  // namespace gpuward

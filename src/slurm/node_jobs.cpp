@@ -58,8 +58,10 @@ std::optional<std::vector<std::int64_t>> gpus_in(std::string_view gres) {
 }
 
 // The lines "Nodes=gpu[1-2] CPU_IDs=0-3 Mem=0 GRES=...", of which a large job has more than a record has fields.
-void read_allocation(std::string_view text, std::string_view node, NodeJob& job) {
-  text = after(text, "\n   NumNodes=").value_or("");
+void read_allocation(const SlurmRecord& record, std::string_view node, NodeJob& job) {
+  // From the true field on: the job's name can hold such lines too.
+  const auto before = record.find("NumNodes");
+  std::string_view text = before ? record.text.substr(before->data() - record.text.data()) : "";
   while (!text.empty()) {
     std::string_view line = trim(take_line(text));
     if (line.starts_with("MinCPUsNode=")) return;
@@ -104,7 +106,7 @@ NodeJob job_in(const SlurmRecord& record, std::string_view node) {
   job.admin_comment = text_of(record, "AdminComment");
   if (const auto nodes = expand_host_list(record["NodeList"]); nodes && !nodes->empty())
     job.first_node = nodes->front();
-  read_allocation(record.text, node, job);
+  read_allocation(record, node, job);
   const std::string_view state = record["JobState"];
   if (job.started_at <= 0 || !host_list_holds(record["NodeList"], node) || holds(kWaiting, state) ||
       state.starts_with("REQUEUE"))

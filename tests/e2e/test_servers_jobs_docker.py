@@ -1,5 +1,7 @@
 """Accounting for containers, on a real Docker."""
 
+import os
+import subprocess
 import time
 
 import pytest
@@ -77,8 +79,9 @@ def test_all_gpus_are_held_only_where_nobody_else_is_and_an_unrequested_one_is_t
     agent.start()
     docker.run("named", "--gpus", "device=0")
     docker.run("sneak", "-e", "NVIDIA_VISIBLE_DEVICES=all")
-    docker("exec", "-d", "sneak", "sleep", "500")
-    (guest,) = eventually(lambda: [line.split()[0] for line in docker("top", "sneak", "-o", "pid,args").splitlines() if "sleep 500" in line])
+    mark = 1000 + os.getpid()
+    docker("exec", "-d", "sneak", "sleep", mark)
+    (guest,) = eventually(lambda: subprocess.run(["pgrep", "-xf", f"sleep {mark}"], capture_output=True).stdout.split())
     loads.work(1, int(guest))
     jobs.one("sneak")
     docker.run("notebook", "--gpus", "all")

@@ -82,12 +82,23 @@ class HookRun {
     return {.faults = outcome ? faults_in(outcome->report) : std::vector<Fault>{}};
   }
 
+  [[nodiscard]] Result<JobAnswer> ask_for_record() const {
+    const auto ask = [&](const std::string& id) {
+      return agent_.jobs({.id = id, .kind = WorkloadKind::slurm}, 2 * kAgentPatience);
+    };
+    auto answer = ask(job_.id);
+    if (!answer || answer->record) return answer;
+    // One task of an array has the array's own number.
+    const auto task = std::ranges::find(answer->rows, job_.id, [](const JobRow& row) { return row.workload.ref.id; });
+    return task == answer->rows.end() ? answer : ask(task->workload.short_id());
+  }
+
   void close_record() const {
     if (!agent_.tell(socket_route::kJobEnded, job_.id, kAgentPatience) || !site_.config.jobs.admin_comment) return;
     constexpr int kAttempts = 3;  // the last second of the job may not have been sampled yet
     Result<JobAnswer> answer;
     for (int attempt = 0; attempt < kAttempts && answer && !(answer->record && answer->record->ended_at); ++attempt)
-      answer = agent_.jobs({.id = job_.id, .kind = WorkloadKind::slurm}, 2 * kAgentPatience);
+      answer = ask_for_record();
     if (!answer) return say_(answer.error().message);
     if (!answer->record) return;
     SlurmTools tools = site_.slurm_tools();
