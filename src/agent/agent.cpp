@@ -24,6 +24,7 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
       tests_(settings_.config.agent.state_dir),
       sampler_(loop, {[this] {
                         has_sampled_ = true;
+                        if (peers_.is_due(steady_seconds())) peers_.add(sampler_.latest().gpus, {}, steady_seconds());
                         judge_soon();
                       },
                       [this](const PciAddress& device, std::int64_t xid) { log_.note_xid(device, xid, uptime()); }}),

@@ -13,6 +13,7 @@
 #include "agent/test_watcher.h"
 #include "monitor/monitor.h"
 #include "store/history_store.h"
+#include "usage/peers/window.h"
 
 namespace gpuward {
 
@@ -33,6 +34,7 @@ class Agent {
 
   [[nodiscard]] const AgentStatus& status();
   [[nodiscard]] const AgentSettings& settings() const { return settings_; }
+  [[nodiscard]] std::vector<PeerGpu> peers() const { return peers_.recent(steady_seconds()); }
 
  private:
   void apply_settings();
@@ -56,6 +58,7 @@ class Agent {
   HistoryStore store_;
   TestWatcher tests_;
   Monitor monitor_{{}};
+  PeerWindow peers_;
   Sampler sampler_;
   HostWatcher host_;
   SiteChecks site_;

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/files.h"
+#include "codec/peer_codec.h"
 #include "codec/status_codec.h"
 #include "net/http.h"
 
@@ -33,6 +34,11 @@ Result<AgentStatus> AgentClient::status(Seconds timeout) const {
 
 Result<AgentStatus> AgentClient::verdict(Seconds timeout) const {
   return ask_status(socket_, socket_route::kVerdict, timeout);
+}
+
+Result<std::vector<PeerGpu>> AgentClient::peers(Seconds timeout) const {
+  const auto answer = ask(socket_, {.path = std::string(socket_route::kPeers)}, timeout);
+  return answer ? decode_peers(answer->body) : fail(answer.error());
 }
 
 Result<void> AgentClient::tell(std::string_view route, const std::string& argument, Seconds timeout) const {

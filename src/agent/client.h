@@ -4,6 +4,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "model/peers.h"
 #include "model/status.h"
 
 namespace gpuward {
@@ -12,6 +13,7 @@ namespace gpuward {
 namespace socket_route {
 constexpr std::string_view kState = "/local/state";
 constexpr std::string_view kVerdict = "/local/verdict";
+constexpr std::string_view kPeers = "/local/peers";
 constexpr std::string_view kPause = "/local/pause";
 constexpr std::string_view kResume = "/local/resume";
 constexpr std::string_view kAccept = "/local/accept";
@@ -26,6 +28,7 @@ class AgentClient {
   [[nodiscard]] Result<AgentStatus> status(Seconds timeout) const;
   // The same without the GPUs' readings, which take most of the time.
   [[nodiscard]] Result<AgentStatus> verdict(Seconds timeout) const;
+  [[nodiscard]] Result<std::vector<PeerGpu>> peers(Seconds timeout) const;
 
   // Asks again for as long as the agent says that it is not done, up to the timeout.
   [[nodiscard]] Result<void> tell(std::string_view route, const std::string& argument, Seconds timeout) const;

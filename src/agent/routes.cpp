@@ -5,6 +5,7 @@
 
 #include "agent/client.h"
 #include "base/text.h"
+#include "codec/peer_codec.h"
 #include "codec/status_codec.h"
 #include "views/agent_views.h"
 
@@ -69,6 +70,7 @@ HttpResponse answer_network(Agent& agent, const HttpRequest& request) {
 HttpResponse answer_local(Agent& agent, const HttpRequest& request) {
   if (request.path == socket_route::kState) return {200, to_json(agent.status()), kJson};
   if (request.path == socket_route::kVerdict) return {200, to_json(without_readings(agent.status())), kJson};
+  if (request.path == socket_route::kPeers) return {200, encode_peers(agent.peers()), kJson};
   if (request.method != "POST") return read_only(agent, request);
   if (request.peer_uid != 0U && request.peer_uid != ::geteuid()) return {403, "only root may do that"};
   return control(agent, request);

@@ -48,6 +48,7 @@ Command top_command();
 Command history_command();
 Command test_command();
 Command replay_command();
+Command peers_command();
 Command node_command();
 Command slurm_command();
 Command slurm_setup_command();

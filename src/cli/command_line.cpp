@@ -90,7 +90,7 @@ int run_command_line(int argc, const char* const* argv) {
   };
   const std::vector<Command> commands{check_command(), explain_command(), bundle_command(), agent_command(),
                                       top_command(),   history_command(), test_command(),   node_command(),
-                                      slurm_command(), why_command(),     replay_command()};
+                                      slurm_command(), why_command(),     replay_command(), peers_command()};
   const Command* chosen = nullptr;
 
   CLI::App app("gpuward says which GPU is bad, and what to do about it.", "gpuward");

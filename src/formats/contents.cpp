@@ -8,6 +8,9 @@ namespace gpuward {
 
 void Contents::add_listing(Snapshot part) {
   part.origin = file;
+  if (on_look) {
+    for (const Gpu& gpu : part.gpus) on_look(part, gpu);
+  }
   if (!parts.empty() && parts.back().host == part.host && !contradict(parts.back(), part)) {
     merge_node(parts.back(), std::move(part), Prefer::worse);
   } else if (parts.size() < kMostParts) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,9 @@ struct Line {
   std::size_t number = 0;
 };
 
+// Gets each look at a GPU before it is merged with the others. `node` has the host and the time, if they are known.
+using OnGpuLook = std::function<void(const Snapshot& node, const Gpu& gpu)>;
+
 // What was found in one file.
 struct Contents {
   static constexpr std::size_t kMostParts = 65536;
@@ -22,6 +26,7 @@ struct Contents {
   std::vector<Snapshot> parts;      // each about one node
   std::vector<Unchecked> problems;  // place and cause
   std::size_t tool_entries = 0;     // DCGM results and copies of NCCL runs in `parts`
+  OnGpuLook on_look;                // if set, the rows of a CSV go to it alone
 
   // Joins `part` to the one before it unless they are about different nodes, so that a loop's output stays small.
   void add_listing(Snapshot part);

@@ -18,7 +18,8 @@ constexpr std::string_view kCurrentBootHeading = "# gpuward: kernel log of the c
 // Reads one text file of any supported kind, or any mix of them, as a terminal's scrollback may hold.
 class FileReader {
  public:
-  explicit FileReader(std::string file) : contents_{.file = std::move(file)} {}
+  explicit FileReader(std::string file, OnGpuLook on_look = {})
+      : contents_{.file = std::move(file), .on_look = std::move(on_look)} {}
   FileReader(const FileReader&) = delete;
   FileReader(FileReader&&) = delete;
   FileReader& operator=(const FileReader&) = delete;
@@ -27,6 +28,9 @@ class FileReader {
 
   // Takes whole lines of clean UTF-8.
   void feed(std::string_view lines);
+
+  // Counts a line that another reader has taken.
+  void pass_over_line() { ++line_number_; }
 
   // True once so much has gone by unrecognised that the rest is not worth reading.
   [[nodiscard]] bool has_given_up() const { return !recognised_ && bytes_ > kCloseReadingBytes; }

@@ -77,7 +77,7 @@ class SmiCsv final : public Document {
   }
 
   void finish() override {
-    if (node_.gpus.empty()) return contents_.add_problem(header_line_, "the nvidia-smi CSV has a header but no rows");
+    if (position_ == 0) return contents_.add_problem(header_line_, "the nvidia-smi CSV has a header but no rows");
     if (!std::ranges::any_of(node_.gpus, [](const Gpu& gpu) { return gpu.index.has_value(); }))
       number_gpus_if_complete(node_);
     contents_.add_listing(std::move(node_));
@@ -95,8 +95,14 @@ class SmiCsv final : public Document {
     constexpr double kNextRoundSeconds = 0.09;
     const bool is_next_round = previous_time && node_.taken_at > *previous_time + kNextRoundSeconds;
     if (is_next_round) position_ = 0;
+    const bool is_nameless = !gpu.index && !gpu.uuid && !gpu.pci;
+    if (contents_.on_look) {
+      if (is_nameless) gpu.index = position_;
+      ++position_;
+      return contents_.on_look(node_, gpu);
+    }
     auto same = find_same_gpu(node_.gpus, gpu);
-    if (!gpu.index && !gpu.uuid && !gpu.pci && position_ < node_.gpus.size()) same = position_;
+    if (is_nameless && position_ < node_.gpus.size()) same = position_;
     ++position_;
     if (same && (gpu.index == node_.gpus[*same].index)) {
       merge_gpu(node_.gpus[*same], gpu, gpu.uuid ? Prefer::incoming : Prefer::worse);

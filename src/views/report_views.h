@@ -20,6 +20,10 @@ std::string render_json(const Explanation& explanation);
 std::string render_done_json(std::string_view text, bool changed);
 std::string render_bundle_json(std::string_view path, Verdict verdict);
 
+// Parts of a report's text. Each starts with an empty line, and an empty list gives nothing.
+std::string finding_text(const Finding& finding, const NodeReport& node, const Style& style);
+std::string list_text(std::string_view title, const std::vector<Unchecked>& entries, const Style& style);
+
 // "GPU 0 has persistence mode off (and GPUs 1, 2, 3)".
 std::string full_summary(const Finding& finding, const NodeReport& node);
 

@@ -29,30 +29,6 @@ std::string adjustment_text(const Finding::Adjustment& adjustment) {
   return fmt::format("{}{}", adjustment.reason, adjustment.until ? fmt::format(" (until {})", *adjustment.until) : "");
 }
 
-std::string finding_text(const Finding& finding, const NodeReport& node, const Style& style) {
-  std::string out =
-      fmt::format("\n{}  {} {}\n",
-                  style.in_colour_of(verdict_for(finding.severity), fmt::format("{:<10}", name_of(finding.severity))),
-                  style.bold(printable(full_summary(finding, node))),
-                  style.dim(fmt::format("[{}{}]", finding.id, finding.code ? ", " + *finding.code : "")));
-  if (finding.adjustment) {
-    out += style.labelled("regraded", fmt::format("from {}: {}", name_of(finding.adjustment->original),
-                                                  adjustment_text(*finding.adjustment)));
-  }
-  if (finding.action != Action::none)
-    out += style.labelled("action", fmt::format("{}: {}", name_of(finding.action), finding.fix));
-  if (finding.severity != Severity::info) out += style.labelled("clears", "when " + finding.clears_when);
-  if (!finding.consequences.empty()) out += style.labelled("led to", join(finding.consequences, ", "));
-  const std::size_t shown =
-      finding.severity == Severity::info ? std::min<std::size_t>(finding.evidence.size(), 1) : finding.evidence.size();
-  for (std::size_t i = 0; i < shown; ++i) {
-    out += fmt::format("  {}{}: {}\n", style.dim(i == 0 ? "evidence  " : "          "),
-                       printable(finding.evidence[i].source), printable(finding.evidence[i].text));
-  }
-  if (finding.log_lines > shown) out += style.labelled("", fmt::format("({} log lines in all)", finding.log_lines));
-  return out;
-}
-
 std::string gpu_table(const NodeReport& node, const Style& style) {
   const auto with_unit = [](Number value, std::string_view unit) {
     return value ? fmt::format("{}{}", *value, unit) : "";
@@ -65,13 +41,6 @@ std::string gpu_table(const NodeReport& node, const Style& style) {
                     with_unit(gpu.nvlinks_up(), ""), std::string(name_of(node.gpu_verdicts[i]))});
   }
   return '\n' + verdict_table(rows, node.gpu_verdicts, style);
-}
-
-std::string list_text(std::string_view title, const std::vector<Unchecked>& entries, const Style& style) {
-  if (entries.empty()) return "";
-  std::string out = fmt::format("\n{}\n", style.dim(title));
-  for (const auto& [what, why] : entries) out += printable(fmt::format("  {}: {}", what, why)) + '\n';
-  return out;
 }
 
 std::string dcgm_text(const DcgmReport& report) {
@@ -129,6 +98,37 @@ std::string node_text(const NodeReport& node, Verdict verdict, const Style& styl
 }
 
 }  // namespace
+
+std::string finding_text(const Finding& finding, const NodeReport& node, const Style& style) {
+  std::string out =
+      fmt::format("\n{}  {} {}\n",
+                  style.in_colour_of(verdict_for(finding.severity), fmt::format("{:<10}", name_of(finding.severity))),
+                  style.bold(printable(full_summary(finding, node))),
+                  style.dim(fmt::format("[{}{}]", finding.id, finding.code ? ", " + *finding.code : "")));
+  if (finding.adjustment) {
+    out += style.labelled("regraded", fmt::format("from {}: {}", name_of(finding.adjustment->original),
+                                                  adjustment_text(*finding.adjustment)));
+  }
+  if (finding.action != Action::none)
+    out += style.labelled("action", fmt::format("{}: {}", name_of(finding.action), finding.fix));
+  if (finding.severity != Severity::info) out += style.labelled("clears", "when " + finding.clears_when);
+  if (!finding.consequences.empty()) out += style.labelled("led to", join(finding.consequences, ", "));
+  const std::size_t shown =
+      finding.severity == Severity::info ? std::min<std::size_t>(finding.evidence.size(), 1) : finding.evidence.size();
+  for (std::size_t i = 0; i < shown; ++i) {
+    out += fmt::format("  {}{}: {}\n", style.dim(i == 0 ? "evidence  " : "          "),
+                       printable(finding.evidence[i].source), printable(finding.evidence[i].text));
+  }
+  if (finding.log_lines > shown) out += style.labelled("", fmt::format("({} log lines in all)", finding.log_lines));
+  return out;
+}
+
+std::string list_text(std::string_view title, const std::vector<Unchecked>& entries, const Style& style) {
+  if (entries.empty()) return "";
+  std::string out = fmt::format("\n{}\n", style.dim(title));
+  for (const auto& [what, why] : entries) out += printable(fmt::format("  {}: {}", what, why)) + '\n';
+  return out;
+}
 
 std::string full_summary(const Finding& finding, const NodeReport& node) {
   if (finding.also_affects.empty()) return finding.summary;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// What a file's path says about the node that it is from.
+
+namespace gpuward {
+
+// Files with the same key are about the same node, unless their GPUs show otherwise.
+std::string node_key_of(const std::string& file);
+
+// Different names for nodes that are known only by these files: the file's name, else its folder's, else its path.
+std::vector<std::string> name_nodes_by_path(const std::vector<std::string>& files);
+
+}  // namespace gpuward

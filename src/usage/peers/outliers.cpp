@@ -1,0 +1,141 @@
+#include "usage/peers/outliers.h"
+
+#include <functional>
+
+#include "base/lists.h"
+#include "usage/peers/allowances.h"
+#include "usage/peers/groups.h"
+#include "usage/peers/norm.h"
+
+namespace gpuward::peers {
+namespace {
+
+// In a larger group neither a GPU nor its node moves the medians, so all its members share one set of them.
+constexpr std::size_t kLargestSmallGroup = 32;
+
+constexpr Cause kWork{work_in, 1};
+constexpr Cause kPowerDrawn{power_in, 55};  // a chip's rise above its air, in C, is in proportion to its power
+
+struct Test {
+  const Gauge* gauge;
+  std::function<double(const Profile&, const PeerSample& peers, double doubt)> allowance;
+  Cause cause;
+};
+
+// The more GPUs there are, the further the worst healthy one lies from the middle.
+double limit_for(const Profile& gpu, const Gauge& gauge, const Norm& norm, std::size_t peers) {
+  constexpr double kUnknownSlotC = 3;
+  const double deviations = std::min(2.5 + std::log2(peers) / 2, 5.0) + (gpu.is_brief() ? 0.5 : 0);
+  const bool slot_may_be_hot = &gauge == &kTemperature && !norm.knows_slot_of(gpu);
+  const double floor = (gpu.is_brief() ? gauge.brief_floor : gauge.floor) + (slot_may_be_hot ? kUnknownSlotC : 0);
+  return std::max(floor, deviations * norm.deviation());
+}
+
+// Each part is held against the same part of the peers' series, so that the phases of a job cancel out.
+bool lasts(const Profile& gpu, const Gauge& gauge, const Norm& norm, double margin) {
+  std::size_t misses = 0;
+  for (std::size_t part = 0; part < kParts; ++part) {
+    if (gauge.badness_of(gpu.parts.at(part)) - norm.middle_of_part(part) >= margin) continue;
+    if (gpu.is_brief() || part == kParts - 1 || ++misses > 1) return false;
+  }
+  return true;
+}
+
+// GPUs to hold others against in one test.
+class Peers {
+ public:
+  Peers(const Members& members, std::size_t count, const Test& test)
+      : test_(&test), count_(count), typical_(typical_of(members)), norm_(members, *test.gauge, test.cause) {}
+
+  void judge(const Profile& gpu, std::vector<Difference>& differences) const {
+    const Gauge& gauge = *test_->gauge;
+    const double worse_by = gauge.badness_of(gpu.typical) - norm_.expected_of(gpu);
+    if (worse_by < gauge.floor / 2) return;
+    const double allowed = test_->allowance(gpu, typical_, norm_.doubt_about(gpu));
+    const double limit = limit_for(gpu, gauge, norm_, count_);
+    if (worse_by - allowed < limit / 2) return;
+    const bool is_outlier =
+        worse_by - allowed >= limit && lasts(gpu, gauge, norm_, norm_.lead_of(gpu) + allowed + limit / 2);
+    differences.push_back({&gpu, &gauge, typical_, count_, is_outlier});
+    differences.back().peers.*gauge.measure = gauge.reading_of(norm_.expected_of(gpu));
+  }
+
+ private:
+  const Test* test_;
+  std::size_t count_;
+  PeerSample typical_;
+  Norm norm_;
+};
+
+// A node's GPUs often go wrong together, so they are left out where as many are found elsewhere.
+Members others_than(const Profile& gpu, const Members& group) {
+  Members others = group;
+  std::erase_if(others, [&](const Profile* other) { return other->gpu->node == gpu.gpu->node; });
+  if (others.size() >= kFewestPeers && 2 * others.size() >= group.size()) return others;
+  others = group;
+  std::erase(others, &gpu);
+  return others;
+}
+
+void run(const Test& test, Members group, Comparisons& comparisons) {
+  const Gauge& gauge = *test.gauge;
+  std::erase_if(group, [&](const Profile* member) { return !(member->typical.*gauge.measure); });
+  if (group.size() <= kFewestPeers) return;
+  const auto badness_of = [&](const Profile* member) { return gauge.badness_of(member->typical); };
+  const double best = badness_of(std::ranges::min(group, {}, badness_of));
+  std::optional<Peers> peers;
+  for (const Profile* gpu : group) {
+    add_once(comparisons.made[gpu->position], &gauge);
+    if (badness_of(gpu) - best < gauge.floor / 2) continue;
+    if (group.size() <= kLargestSmallGroup) {
+      const Members others = others_than(*gpu, group);
+      peers.emplace(others, others.size(), test);
+    } else if (!peers) {
+      peers.emplace(group, group.size() - 1, test);
+    }
+    peers->judge(*gpu, comparisons.differences);
+  }
+}
+
+void run_link_test(const Gauge& gauge, double (*allowance)(const Profile&, const PeerSample&, LinkStanding),
+                   const Members& group, Comparisons& comparisons) {
+  constexpr float kLow = 0.75F;
+  const float usual = (typical_of(group).*gauge.measure).value_or(0);
+  const auto low = std::ranges::count_if(
+      group, [&](const Profile* member) { return (member->typical.*gauge.measure).value_or(usual) < kLow * usual; });
+  const auto ends = std::ranges::minmax(
+      group, {}, [](const Profile* member) { return std::tie(member->gpu->node, member->gpu->index); });
+  const auto with_standing = [&](const Profile& gpu, const PeerSample& peers, double /*doubt*/) {
+    return allowance(gpu, peers,
+                     {.is_only_one_low = low == 1, .is_first_or_last = &gpu == ends.min || &gpu == ends.max});
+  };
+  run({&gauge, with_standing}, group, comparisons);
+}
+
+}  // namespace
+
+bool Comparisons::was_made(const Profile& gpu, const Gauge& gauge) const {
+  return holds(made[gpu.position], &gauge);
+}
+
+void compare_within(const Members& group, Comparisons& comparisons) {
+  if (group.size() <= kFewestPeers) return;
+  const bool has_job = group.front()->job.has_value();
+  const std::vector<Members> by_load = group_by_load(group);
+  for (const Members& alike : by_load) {
+    run({&kPower, power_allowance, kWork}, alike, comparisons);
+    if (by_load.size() > 1) run({&kSmClock, clock_allowance, kWork}, alike, comparisons);
+    if (has_job) continue;
+    // Another node may run another program, with other traffic at the same load.
+    for (const Members& on_node : group_by_node(alike)) run_link_test(kNvLink, nvlink_allowance, on_node, comparisons);
+  }
+  // A straggler is busier than the ranks that wait for it, so like load alone would leave it without peers.
+  run({&kSmClock, clock_allowance, kWork}, group, comparisons);
+  run({&kMemoryClock, clock_allowance}, group, comparisons);
+  run({&kTemperature, heat_allowance, kPowerDrawn}, group, comparisons);
+  if (!has_job) return;
+  run_link_test(kNvLink, nvlink_allowance, group, comparisons);
+  run_link_test(kPcie, pcie_allowance, group, comparisons);
+}
+
+}  // namespace gpuward::peers
