@@ -73,7 +73,9 @@ double clock_allowance(const Profile& gpu, const PeerSample& peers, double doubt
   const double power = ratio(&PeerSample::power_w, gpu.typical, peers).value_or(1);
   if (power < 0.92) return 0;
   if (is_like_load(gpu.typical, peers)) return power > 1.1 ? kAll : doubt;
-  return power > 1.03 || !is_like_memory(gpu.typical, peers) ? kAll : doubt;
+  // Without activity, other use of memory is the only sign of other work.
+  const bool shows_its_work = gpu.typical.tensor_activity || gpu.typical.dram_activity;
+  return power > 1.03 || (!shows_its_work && !is_like_memory(gpu.typical, peers)) ? kAll : doubt;
 }
 
 // Each of these alone can raise the power: more time busy, and a higher clock with the voltage that it takes.

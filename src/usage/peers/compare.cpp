@@ -134,10 +134,11 @@ PeerReport compare(const std::vector<PeerGpu>& gpus, const PeerOptions& options)
     if (std::ranges::any_of(group, was_compared)) report.groups.push_back(summary_of(group));
   }
   std::ranges::stable_sort(report.groups, std::greater(), &PeerGroup::gpus);
-  note_what_was_not_compared(std::move(members), comparisons, gaps);
 
   for (const Profile& profile : profiles) report.gpus.push_back(standing_of(profile, was_compared(&profile)));
   add_findings(comparisons.differences, report);
+  std::erase_if(members, [&](const Profile* gpu) { return report.gpus[gpu->position].verdict == Verdict::warn; });
+  note_what_was_not_compared(std::move(members), comparisons, gaps);
   return report;
 }
 

@@ -42,8 +42,8 @@ class NodeIncidents {
 
   void add(const Gauge& gauge) {
     Differences found = strongest_on(gauge, differences_);
-    // A slow GPU's heat and traffic are part of the same incident.
-    std::erase_if(found, [&](const Difference* each) { return &gauge != &kPower && holds(slow_, each->gpu); });
+    // A slow GPU's power, heat and traffic are part of the same incident.
+    std::erase_if(found, [&](const Difference* each) { return holds(slow_, each->gpu); });
     if (!is_whole_node(found, gpus_)) {
       for (const Difference* difference : found) {
         if (difference->is_outlier) add_finding({difference});

@@ -1,6 +1,7 @@
 #include "usage/peers/outliers.h"
 
 #include <functional>
+#include <set>
 
 #include "base/lists.h"
 #include "usage/peers/allowances.h"
@@ -25,7 +26,7 @@ struct Test {
 // The more GPUs there are, the further the worst healthy one lies from the middle.
 double limit_for(const Profile& gpu, const Gauge& gauge, const Norm& norm, std::size_t peers) {
   constexpr double kUnknownSlotC = 3;
-  const double deviations = std::min(2.5 + std::log2(peers) / 2, 5.0) + (gpu.is_brief() ? 0.5 : 0);
+  const double deviations = std::min(1 + 0.7 * std::log2(peers), 5.0) + (gpu.is_brief() ? 0.5 : 0);
   const bool slot_may_be_hot = &gauge == &kTemperature && !norm.knows_slot_of(gpu);
   const double floor = (gpu.is_brief() ? gauge.brief_floor : gauge.floor) + (slot_may_be_hot ? kUnknownSlotC : 0);
   return std::max(floor, deviations * norm.deviation());
@@ -77,7 +78,7 @@ Members others_than(const Profile& gpu, const Members& group) {
   return others;
 }
 
-void run(const Test& test, Members group, Comparisons& comparisons) {
+void run_once(const Test& test, Members group, Comparisons& comparisons) {
   const Gauge& gauge = *test.gauge;
   std::erase_if(group, [&](const Profile* member) { return !(member->typical.*gauge.measure); });
   if (group.size() <= kFewestPeers) return;
@@ -95,6 +96,24 @@ void run(const Test& test, Members group, Comparisons& comparisons) {
     }
     peers->judge(*gpu, comparisons.differences);
   }
+}
+
+// Less those that the differences from `first` on name.
+Members without_outliers(Members group, const Comparisons& comparisons, std::size_t first) {
+  std::set<const Profile*> outliers;
+  for (const Difference& difference : std::span(comparisons.differences).subspan(first)) {
+    if (difference.is_outlier) outliers.insert(difference.gpu);
+  }
+  std::erase_if(group, [&](const Profile* member) { return outliers.contains(member); });
+  return group;
+}
+
+// Once more without the outliers, since in a small group a slow node can hide a GPU that is less slow.
+void run(const Test& test, const Members& group, Comparisons& comparisons) {
+  const std::size_t first = comparisons.differences.size();
+  run_once(test, group, comparisons);
+  Members rest = without_outliers(group, comparisons, first);
+  if (rest.size() < group.size()) run_once(test, std::move(rest), comparisons);
 }
 
 void run_link_test(const Gauge& gauge, double (*allowance)(const Profile&, const PeerSample&, LinkStanding),
@@ -121,7 +140,11 @@ bool Comparisons::was_made(const Profile& gpu, const Gauge& gauge) const {
 void compare_within(const Members& group, Comparisons& comparisons) {
   if (group.size() <= kFewestPeers) return;
   const bool has_job = group.front()->job.has_value();
-  const std::vector<Members> by_load = group_by_load(group);
+  const std::size_t first = comparisons.differences.size();
+  // A straggler is busier than the ranks that wait for it, so like load alone would leave it without peers.
+  run({&kSmClock, clock_allowance, kWork}, group, comparisons);
+  // What a slow GPU draws is no measure for the others.
+  const std::vector<Members> by_load = group_by_load(without_outliers(group, comparisons, first));
   for (const Members& alike : by_load) {
     run({&kPower, power_allowance, kWork}, alike, comparisons);
     if (by_load.size() > 1) run({&kSmClock, clock_allowance, kWork}, alike, comparisons);
@@ -129,8 +152,6 @@ void compare_within(const Members& group, Comparisons& comparisons) {
     // Another node may run another program, with other traffic at the same load.
     for (const Members& on_node : group_by_node(alike)) run_link_test(kNvLink, nvlink_allowance, on_node, comparisons);
   }
-  // A straggler is busier than the ranks that wait for it, so like load alone would leave it without peers.
-  run({&kSmClock, clock_allowance, kWork}, group, comparisons);
   run({&kMemoryClock, clock_allowance}, group, comparisons);
   run({&kTemperature, heat_allowance, kPowerDrawn}, group, comparisons);
   if (!has_job) return;
