@@ -77,7 +77,7 @@ Result<void> PeerCollector::add(const std::string& file, const PeerGpu& gpu, con
   }
   is_full_ = gpus_ > kMostGpusInAll || samples_ > kMostSamplesInAll;
   if (is_full_)
-    return fail("the input has more than {} GPUs or {} samples; the rest was not read", kMostGpusInAll,
+    return fail("the input has more than {} GPUs or {} samples; split it by cluster or by time", kMostGpusInAll,
                 kMostSamplesInAll);
   node_of_file_ = node_for(file, gpu);
   if (gpu.uuid) by_uuid_.try_emplace(*gpu.uuid, *node_of_file_);

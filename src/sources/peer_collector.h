@@ -13,7 +13,7 @@ namespace gpuward {
 // Sorts looks at GPUs, from any files in any order, into nodes and series. A long series is thinned evenly.
 class PeerCollector {
  public:
-  static constexpr std::size_t kMostGpusInAll = 500'000;
+  static constexpr std::size_t kMostGpusInAll = 250'000;
   static constexpr std::size_t kMostSamplesInAll = 10'000'000;
   static constexpr std::size_t kMostSamples = 64;  // of one GPU in one job
 

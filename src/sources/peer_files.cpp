@@ -102,6 +102,7 @@ PeerInput collect(const std::function<void(SavedInput&)>& walk) {
     append(input.unreadable, std::move(problems));
   };
   walk(input);
+  if (collector.is_full()) return {.unreadable = std::move(input.unreadable)};
   return {std::move(collector).finish(), std::move(input.unreadable)};
 }
 
