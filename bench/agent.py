@@ -5,7 +5,7 @@ import socket
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,11 +51,11 @@ class Server:
 
 
 @contextmanager
-def serving(command: Sequence[str], listen_option: str) -> Iterator[Server]:
+def serving(command: Sequence[str], listen_option: str, env: Mapping[str, str] = WITH_STAND_INS) -> Iterator[Server]:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    with subprocess.Popen([*command, f"{listen_option}=127.0.0.1:{port}"], env=WITH_STAND_INS, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen([*command, f"{listen_option}=127.0.0.1:{port}"], env=env, stderr=subprocess.DEVNULL) as process:
         server = Server(process, port)
         try:
             while process.poll() is None:
@@ -70,32 +70,42 @@ def serving(command: Sequence[str], listen_option: str) -> Iterator[Server]:
 
 
 @contextmanager
-def agent(scratch: Path, *options: str) -> Iterator[Server]:
-    with serving([GPUWARD, "agent", "--state-dir", str(scratch / "state"), *options], "--listen") as server:
+def agent(scratch: Path, *options: str, settings: str = "", env: Mapping[str, str] = WITH_STAND_INS) -> Iterator[Server]:
+    """It leaves the machine's own Docker alone."""
+    config = scratch / "gpuward.toml"
+    config.write_text(f'{settings}\n[jobs]\ndocker_socket = ""\n')
+    with serving([GPUWARD, "agent", "--config", str(config), "--state-dir", str(scratch / "state"), *options], "--listen", env) as server:
         if server.get("/metrics").count(b"\nDCGM_FI_DEV_GPU_TEMP{") != 8:
             raise SystemExit("the stand-in GPUs were not read")
         yield server
+
+
+def footprint(ours: Server, peer: Server, minutes: int) -> list[Figure]:
+    start, before = time.monotonic(), (ours.cpu_s(), peer.cpu_s())
+    for _ in range(4 * minutes):
+        time.sleep(7.5)
+        ours.scrape_ms()
+        peer.scrape_ms()
+        time.sleep(7.5)
+    percent = 100 / (time.monotonic() - start)
+    our_cpu, peer_cpu = (ours.cpu_s() - before[0]) * percent, (peer.cpu_s() - before[1]) * percent
+    return [
+        Figure("gpuward and its child, PSS", ours.pss_mib(), "MiB", at_most=20),
+        Figure("node-exporter, PSS", peer.pss_mib(), "MiB"),
+        Figure("gpuward and its children, CPU", our_cpu, "%", at_most=0.3),
+        Figure("node-exporter, CPU", peer_cpu, "%"),
+    ]
 
 
 def cost(scratch: Path) -> list[Figure]:
     """Two minutes at the default settings beside node-exporter, each scraped every 15 s."""
     with agent(scratch) as ours, serving(["prometheus-node-exporter"], "--web.listen-address") as peer:
         time.sleep(2)
-        start, before = time.monotonic(), (ours.cpu_s(), peer.cpu_s())
-        for _ in range(8):
-            time.sleep(7.5)
-            ours.scrape_ms()
-            peer.scrape_ms()
-            time.sleep(7.5)
-        percent = 100 / (time.monotonic() - start)
-        our_cpu, peer_cpu = (ours.cpu_s() - before[0]) * percent, (peer.cpu_s() - before[1]) * percent
+        figures = footprint(ours, peer, minutes=2)
         pairs = [(ours.scrape_ms(), peer.scrape_ms()) for _ in range(101)]
         our_ms, peer_ms = statistics.median(pair[0] for pair in pairs), statistics.median(pair[1] for pair in pairs)
         return [
-            Figure("gpuward and its child, PSS", ours.pss_mib(), "MiB", at_most=20),
-            Figure("node-exporter, PSS", peer.pss_mib(), "MiB"),
-            Figure("gpuward and its children, CPU", our_cpu, "%", at_most=0.3),
-            Figure("node-exporter, CPU", peer_cpu, "%"),
+            *figures,
             Figure("gpuward, one scrape", our_ms, "ms"),
             Figure("node-exporter, one scrape", peer_ms, "ms"),
             Figure("ratio", our_ms / peer_ms, "x", at_most=0.1),
@@ -104,9 +114,7 @@ def cost(scratch: Path) -> list[Figure]:
 
 def soak(scratch: Path) -> list[Figure]:
     """A million samples, one of each GPU every millisecond, while it is scraped ten times a second."""
-    config = scratch / "gpuward.toml"
-    config.write_text('[agent]\ninterval = "1ms"\n')
-    with agent(scratch, "--config", str(config)) as ours:
+    with agent(scratch, settings='[agent]\ninterval = "1ms"') as ours:
 
         def pss_after(samples: int) -> float:
             while json.loads(ours.get("/v1/status"))["agent"]["samples"] < samples:

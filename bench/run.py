@@ -10,6 +10,7 @@ from pathlib import Path
 import agent
 import check
 import gpu
+import jobs
 import slurm
 from measure import Figure
 
@@ -20,6 +21,8 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "agent-cost": agent.cost,
     "agent-soak": agent.soak,
     "agent-latency": agent.latency,
+    "jobs-crowd": jobs.crowd,
+    "jobs-report": jobs.report,
     "slurm-drain": slurm.drain,
     "slurm-prolog": slurm.prolog,
     "gpu": gpu.kernels,

@@ -19,6 +19,9 @@ zabbix_export:
           value: none
         - macro: '{$GPUWARD.INTERVAL}'
           value: 30s
+        - macro: '{$GPUWARD.IDLE}'
+          value: 2h
+          description: 'For how long a container may leave its GPUs idle.'
       valuemaps:
         - uuid: e5af2eaa0930412a9f381e03e140baa3
           name: Verdict
@@ -182,12 +185,12 @@ zabbix_export:
               type: DEPENDENT
               delay: '0'
               value_type: FLOAT
-              units: '!MiB'
+              units: 'B'
               master_item:
                 key: gpuward.metrics
               preprocessing:
                 - type: PROMETHEUS_PATTERN
-                  parameters: ['DCGM_FI_DEV_FB_USED{UUID="{#UUID}"}', function, sum]
+                  parameters: ['gpuward_gpu_memory_used_bytes{uuid="{#UUID}"}', value, '']
                   error_handler: DISCARD_VALUE
             - uuid: 8af51dd1c49240e2aa7331e7e07c3f48
               name: 'GPU {#PCI}: power'
@@ -214,3 +217,108 @@ zabbix_export:
                 - type: PROMETHEUS_PATTERN
                   parameters: ['DCGM_FI_DEV_ECC_SBE_VOL_TOTAL{UUID="{#UUID}"}', function, max]
                   error_handler: DISCARD_VALUE
+        - uuid: c517f56a27444b8b935bdae0809db1de
+          name: Containers
+          key: gpuward.containers
+          type: DEPENDENT
+          delay: '0'
+          lifetime: 1d
+          master_item:
+            key: gpuward.metrics
+          preprocessing:
+            - type: PROMETHEUS_TO_JSON
+              parameters: ['gpuward_container_gpus']
+          lld_macro_paths:
+            - lld_macro: '{#ID}'
+              path: $.labels.container_id
+            - lld_macro: '{#NAME}'
+              path: $.labels.name
+          item_prototypes:
+            - uuid: d4974d8d7b1043ddb3aa80cf5e882236
+              name: 'Container {#NAME}: GPUs held'
+              key: 'gpuward.container.gpus[{#ID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_container_gpus{container_id="{#ID}"}', value, '']
+                  error_handler: CUSTOM_VALUE
+                  error_handler_params: '0'
+            - uuid: f8208700144b41a8993b5704c0551d88
+              name: 'Container {#NAME}: GPU utilisation'
+              key: 'gpuward.container.utilisation[{#ID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: '%'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_container_gpu_utilization_ratio{container_id="{#ID}"}', value, '']
+                  error_handler: DISCARD_VALUE
+                - type: MULTIPLIER
+                  parameters: ['100']
+            - uuid: 84f45df781494c309a6e45c85a2cb8a2
+              name: 'Container {#NAME}: GPU memory'
+              key: 'gpuward.container.memory[{#ID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'B'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_container_gpu_memory_bytes{container_id="{#ID}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: 5edb81608ea3448b9610dc7f8618c947
+              name: 'Container {#NAME}: GPU power'
+              key: 'gpuward.container.power[{#ID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'W'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_container_gpu_power_watts{container_id="{#ID}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: 0cb0f45634b04fa0b49eac03ad0bb86e
+              name: 'Container {#NAME}: CPUs busy'
+              key: 'gpuward.container.cpus[{#ID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_container_cpus{container_id="{#ID}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: f1bc4d17b36f4e99a234de354f528b59
+              name: 'Container {#NAME}: resident memory'
+              key: 'gpuward.container.rss[{#ID}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'B'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_container_rss_bytes{container_id="{#ID}"}', value, '']
+                  error_handler: DISCARD_VALUE
+          trigger_prototypes:
+            - uuid: 7aa337a046884471b1ed5360abc0866f
+              name: 'Container {#NAME} leaves its GPUs idle'
+              priority: INFO
+              expression: >-
+                min(/gpuward/gpuward.container.gpus[{#ID}],{$GPUWARD.IDLE})>0 and
+                count(/gpuward/gpuward.container.gpus[{#ID}],{$GPUWARD.IDLE}:now-{$GPUWARD.IDLE})>0 and
+                max(/gpuward/gpuward.container.utilisation[{#ID}],{$GPUWARD.IDLE})<2
+              description: 'Run gpuward jobs {#ID} on the node.'

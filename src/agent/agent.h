@@ -14,6 +14,7 @@
 #include "agent/usage/accountant.h"
 #include "monitor/monitor.h"
 #include "store/history_store.h"
+#include "usage/peers/window.h"
 
 namespace gpuward {
 
@@ -35,6 +36,7 @@ class Agent {
   [[nodiscard]] const AgentStatus& status();
   [[nodiscard]] const AgentSettings& settings() const { return settings_; }
   [[nodiscard]] Accountant& accountant() { return accountant_; }
+  [[nodiscard]] std::vector<PeerGpu> peers() const { return peers_.recent(steady_seconds()); }
 
  private:
   void apply_settings();
@@ -58,6 +60,7 @@ class Agent {
   HistoryStore store_;
   TestWatcher tests_;
   Monitor monitor_{{}};
+  PeerWindow peers_;
   Sampler sampler_;
   HostWatcher host_;
   SiteChecks site_;

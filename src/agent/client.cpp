@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "base/files.h"
+#include "codec/peer_codec.h"
 #include "codec/status_codec.h"
 #include "net/http.h"
 
@@ -43,6 +44,11 @@ Result<JobAnswer> AgentClient::jobs(const JobQuery& query, Seconds timeout) cons
 Result<Text> AgentClient::save_jobs(Seconds timeout) const {
   return ask(socket_, {.method = "POST", .path = std::string(socket_route::kSaveJobs)}, timeout)
       .map([](const HttpResponse& answer) { return answer.body.empty() ? Text() : answer.body; });
+}
+
+Result<std::vector<PeerGpu>> AgentClient::peers(Seconds timeout) const {
+  const auto answer = ask(socket_, {.path = std::string(socket_route::kPeers)}, timeout);
+  return answer ? decode_peers(answer->body) : fail(answer.error());
 }
 
 Result<void> AgentClient::tell(std::string_view route, const std::string& argument, Seconds timeout) const {

@@ -5,6 +5,7 @@
 
 #include "agent/client.h"
 #include "base/text.h"
+#include "codec/peer_codec.h"
 #include "codec/status_codec.h"
 #include "sources/job_mapping.h"
 #include "views/agent_views.h"
@@ -43,6 +44,23 @@ std::string render_metrics(Agent& agent, Number only_user) {
   write_own_metrics(status, page);
   write_workload_metrics(holdings, page);
   return page.take();
+}
+
+// Other users' jobs still set their GPUs apart, under names that say nothing.
+std::vector<PeerGpu> peers_for(Agent& agent, Number only_user) {
+  std::vector<PeerGpu> gpus = agent.peers();
+  if (!only_user) return gpus;
+  std::map<std::string, std::string> shown_as;
+  for (const Holding& holding : agent.accountant().holdings()) {
+    if (holding.workload.uid == only_user) shown_as[holding.workload.short_id()] = holding.workload.short_id();
+  }
+  for (PeerGpu& gpu : gpus) {
+    for (Stint& stint : gpu.stints) {
+      if (stint.job)
+        stint.job = shown_as.emplace(*stint.job, fmt::format("other-{}", shown_as.size() + 1)).first->second;
+    }
+  }
+  return gpus;
 }
 
 HttpResponse answer_about_jobs(Accountant& accountant, const HttpRequest& request) {
@@ -108,6 +126,7 @@ HttpResponse answer_local(Agent& agent, const HttpRequest& request) {
   if (request.path == socket_route::kState) return {200, to_json(agent.status()), kJson};
   if (request.path == socket_route::kVerdict) return {200, to_json(without_readings(agent.status())), kJson};
   if (!request.peer_uid) return {403, "the caller's user cannot be told"};
+  if (request.path == socket_route::kPeers) return {200, encode_peers(peers_for(agent, ordinary_user(request))), kJson};
   if (request.method != "POST") return read_only(agent, request);
   if (request.path == socket_route::kJobs) return answer_about_jobs(agent.accountant(), request);
   if (ordinary_user(request)) return {403, "only root may do that"};

@@ -49,6 +49,7 @@ Command history_command();
 Command jobs_command();
 Command test_command();
 Command replay_command();
+Command peers_command();
 Command node_command();
 Command slurm_command();
 Command slurm_setup_command();

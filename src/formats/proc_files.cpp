@@ -53,7 +53,8 @@ std::optional<CgroupPlace> place_in(std::string_view controllers, std::string_vi
     const bool is_slurms =
         parent.ends_with("slurmstepd.scope") || (parent.starts_with("uid_") && names[i - 2].starts_with("slurm"));
     CgroupPlace place;
-    if (const Text job = is_slurms && !holds(names, "user.slice") ? job_in(names[i]) : std::nullopt) {
+    if (const Text job =
+            is_slurms && !holds(std::span(names).first(i), "user.slice") ? job_in(names[i]) : std::nullopt) {
       place.owner = {WorkloadKind::slurm, *job};
       if (std::string_view step = i + 1 < names.size() ? names[i + 1] : ""; take(step, "step_") && !step.empty())
         place.step = step.substr(0, 32);

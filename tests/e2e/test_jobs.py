@@ -269,6 +269,8 @@ def test_an_ordinary_user_sees_only_their_own_workloads(agent, node, loads, jobs
         assert " 200 " in answer and '"62"' not in answer
         page = ask("GET /metrics HTTP/1.0\r\n\r\n")
         assert 'hpc_job="61"' in page and 'hpc_job="62"' not in page
+        eventually(lambda: '"61"' in (peers := ask("GET /local/peers HTTP/1.0\r\n\r\n")) and '"other-' in peers)
+        assert '"62"' not in ask("GET /local/peers HTTP/1.0\r\n\r\n")
         assert all(as_nobody("cat", file).returncode != 0 for file in agent.state.glob("jobs.db*")) and (agent.state / "jobs.db").exists()
 
         # More than one answer of the agent holds.

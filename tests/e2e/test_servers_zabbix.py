@@ -5,10 +5,12 @@ import shutil
 from agents import eventually
 from rigs import zabbix
 from support import PCI, PROJECT, UUID, xid
+from workloads import QUICK_JOBS
 
 
-def test_zabbix_discovers_the_gpus_and_raises_problems(agent, node):
+def test_a_lab_watches_its_gpus_and_containers_with_zabbix(agent, node, docker):
     node.scenario({3: {"temperature": 61}})
+    agent.configure(f'{QUICK_JOBS}docker_socket = "{docker.socket}"\n')
     agent.start()
     with zabbix() as call:
         kinds = ("groups", "templates", "items", "discoveryRules", "triggers", "valueMaps")
@@ -21,7 +23,7 @@ def test_zabbix_discovers_the_gpus_and_raises_problems(agent, node):
             groups=[{"groupid": "2"}],
             templates=[{"templateid": template["templateid"]}],
             interfaces=[{"type": 1, "main": 1, "useip": 1, "ip": "127.0.0.1", "dns": "", "port": str(agent.port)}],
-            macros=[{"macro": "{$GPUWARD.PORT}", "value": str(agent.port)}, {"macro": "{$GPUWARD.INTERVAL}", "value": "1s"}],
+            macros=[{"macro": "{$GPUWARD.PORT}", "value": str(agent.port)}, {"macro": "{$GPUWARD.INTERVAL}", "value": "1s"}, {"macro": "{$GPUWARD.IDLE}", "value": "4s"}],
         )["hostids"]
 
         def values():
@@ -33,6 +35,12 @@ def test_zabbix_discovers_the_gpus_and_raises_problems(agent, node):
 
         eventually(lambda: len(values()) == 2 + 8 * 7, seconds=120)
         assert values()[f"gpuward.gpu.temperature[{UUID[3]}]"] == "61" and problems() == set()
+
+        container = docker.run("notebook", "--gpus", "2")[:12]
+        eventually(lambda: problems() == {"Container notebook leaves its GPUs idle"}, seconds=120)
+        assert [values()[f"gpuward.container.{key}[{container}]"] for key in ("gpus", "utilisation")] == ["2", "0"]
+        docker("kill", container)
+        eventually(lambda: problems() == set(), seconds=60)
 
         node.log(xid(79, gpu=2))
         eventually(lambda: problems() == {"The GPU node must be drained", f"GPU {PCI[2]} is bad"}, seconds=60)

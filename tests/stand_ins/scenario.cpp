@@ -97,8 +97,13 @@ std::optional<std::string> find_text(unsigned gpu, std::string_view key) {
   return value && value->index() == 1 ? std::optional(std::get<std::string>(*value)) : std::nullopt;
 }
 
+bool is_fixed() {
+  static const bool fixed = std::getenv("GPUWARD_SCENARIO") == nullptr || (refresh(), flag(kNode, "fixed"));
+  return fixed;
+}
+
 int enter(unsigned gpu, std::string_view call) {
-  if (std::getenv("GPUWARD_SCENARIO") == nullptr) return 0;
+  if (is_fixed()) return 0;
   while (true) {
     refresh();
     auto error = find(gpu, std::string("errors/").append(call));

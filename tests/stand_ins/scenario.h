@@ -25,6 +25,9 @@ inline bool flag(unsigned gpu, std::string_view key, bool otherwise = false) {
   return number(gpu, key, otherwise ? 1 : 0) != 0;
 }
 
+// True if the scenario will never change, so that looking for changes adds nothing to a benchmark.
+bool is_fixed();
+
 // Applies "errors": returns the status that `call` must fail with, or 0. It may also hang, until the scenario stops
 // saying so, or crash. Every entry point starts here.
 int enter(unsigned gpu, std::string_view call);

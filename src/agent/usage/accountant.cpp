@@ -184,6 +184,18 @@ void Accountant::answer(JobQuery query, Bookkeeper::Answer reply) {
   is_first_page ? bring_up_to_date(std::move(ask)) : ask();
 }
 
+// Bare processes are left out, since each rank of one program would pass for a job of its own.
+std::map<std::string, std::string> Accountant::sole_holders() const {
+  std::map<std::string, std::string> holders;
+  for (const Holding& holding : ledger_.holdings()) {
+    if (!holding.is_held || holding.workload.ref.kind == WorkloadKind::process) continue;
+    if (const auto [entry, is_first] = holders.emplace(holding.device.gpu, holding.workload.short_id()); !is_first)
+      entry->second.clear();
+  }
+  std::erase_if(holders, [](const auto& entry) { return entry.second.empty(); });
+  return holders;
+}
+
 Text Accountant::problem() const {
   return bookkeeper_.problem() ? bookkeeper_.problem() : slurm_problem_ ? slurm_problem_ : census_problem_;
 }

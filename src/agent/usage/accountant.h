@@ -28,6 +28,7 @@ class Accountant {
   void answer(JobQuery query, Bookkeeper::Answer reply);
 
   [[nodiscard]] std::vector<Holding> holdings() const { return ledger_.holdings(); }
+  [[nodiscard]] std::map<std::string, std::string> sole_holders() const;  // the job or container on each GPU, by UUID
 
   // Why the records may be behind, or lack a workload.
   [[nodiscard]] Text problem() const;

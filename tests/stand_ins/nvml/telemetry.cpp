@@ -119,7 +119,7 @@ Status nvmlDeviceRegisterEvents(Device device, std::uint64_t types, EventSet eve
 }
 
 Status nvmlEventSetWait_v2(EventSet events, EventData* event, unsigned milliseconds) {
-  const unsigned step = std::getenv("GPUWARD_SCENARIO") != nullptr ? 20 : milliseconds;
+  const unsigned step = is_fixed() ? milliseconds : 20;
   for (unsigned waited = 0; waited < milliseconds; waited += step) {
     if (const int status = enter(kNode, __func__); status != 0) return static_cast<Status>(status);
     if (take_event(*events, event)) return Status::success;
