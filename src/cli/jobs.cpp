@@ -118,7 +118,7 @@ class JobsRun {
 
  private:
   JobListWriter list_writer(std::optional<JobGrouping> grouping) {
-    return {format_, grouping, precise_time_now(), stdout_style(),
+    return {format_, grouping, stdout_style(),
             [this](std::string_view text) { status_ = status_ == 0 ? print_result(text, 0) : status_; }};
   }
 

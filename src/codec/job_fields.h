@@ -150,6 +150,7 @@ void for_each_field(Of<JobRow> /*unused*/, auto&& visit) {
   visit("workload", &JobRow::workload);
   visit("started_at", &JobRow::started_at);
   visit("ended_at", &JobRow::ended_at);
+  visit("elapsed_s", &JobRow::elapsed_s);
   visit("gpus", &JobRow::gpus);
   visit("gpu_s", &JobRow::gpu_s);
   visit("wasted_s", &JobRow::wasted_s);

@@ -15,6 +15,7 @@ struct JobRow {
   Workload workload;
   double started_at = 0;
   Decimal ended_at;
+  double elapsed_s = 0;
   std::int64_t gpus = 0;
   double gpu_s = 0;
   Decimal wasted_s;

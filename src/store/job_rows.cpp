@@ -22,7 +22,7 @@ Number milliseconds(Decimal seconds) {
 void insert(Database& database, const JobRow& row, bool is_closed) {
   const Workload& who = row.workload;
   database.run(fmt::format("INSERT OR REPLACE INTO jobs ({}, is_closed) VALUES "
-                           "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                            kColumns),
                {milliseconds(row.gpu_s),
                 milliseconds(row.wasted_s),
@@ -40,6 +40,7 @@ void insert(Database& database, const JobRow& row, bool is_closed) {
                 who.alias,
                 who.sluid,
                 who.restarts,
+                milliseconds(row.elapsed_s),
                 row.gpus,
                 whole(row.utilization, kMillionths),
                 whole(row.sm_activity, kMillionths),
@@ -77,6 +78,7 @@ JobRow read(const Database::Row& row) {
   who.alias = text();
   who.sluid = text();
   who.restarts = number();
+  job.elapsed_s = decimal(1000).value_or(0);
   job.gpus = number().value_or(0);
   job.utilization = decimal(kMillionths);
   job.sm_activity = decimal(kMillionths);

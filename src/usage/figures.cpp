@@ -26,6 +26,7 @@ JobRow row_of(const JobRecord& record) {
   JobRow row{.workload = record.workload,
              .started_at = record.started_at,
              .ended_at = record.ended_at,
+             .elapsed_s = figures.duration_s,
              .gpus = std::ssize(figures.devices),
              .gpu_s = figures.gpu_s,
              .wasted_s = figures.idle.integral(),

@@ -55,7 +55,11 @@ void Ledger::shift(double seconds) {
     slice.from += seconds;
     slice.to += seconds;
   }
-  for (Blow& blow : blows_) blow.strike.at += seconds;
+  for (Blow& blow : blows_) {
+    blow.strike.at += seconds;
+    blow.since += seconds;
+  }
+  last_read_.clear();
   host_.clear();
   recent_owners_.clear();
 }
@@ -73,6 +77,7 @@ bool Ledger::add_round(std::span<const Gpu* const> gpus, const Text& driver, Clo
   std::map<std::int64_t, std::shared_ptr<const Occupant>> present;
   bool has_newcomers = false;
   for (DeviceLoad& load : slice.loads) {
+    last_read_[load.device->gpu] = slice.to;
     for (ProcessLoad& process : load.processes) {
       const auto known = occupants_.find(process.pid);
       has_newcomers = has_newcomers || known == occupants_.end();
@@ -164,7 +169,11 @@ void Ledger::add_host(HostSpan span) {
 void Ledger::add_blow(Blow blow) {
   constexpr std::size_t kMostWaiting = 1024;
   constexpr double kSameSeconds = 1;
+  constexpr double kLongestSilence = 60;  // a GPU that hangs is found out only after a while
   const Strike& strike = blow.strike;
+  if (const auto read = last_read_.find(strike.gpu.value_or(""));
+      read != last_read_.end() && read->second < strike.at - longest_slice_s_)
+    blow.since = std::max(read->second, strike.at - kLongestSilence);
   const auto is_same = [&](const Blow& other) {
     return other.strike.finding == strike.finding && other.strike.gpu == strike.gpu &&
            other.strike.code == strike.code && other.pid == blow.pid && strike.at - other.strike.at < kSameSeconds;

@@ -63,6 +63,7 @@ class Ledger {
   std::deque<Slice> slices_;
   HostSpans host_;
   std::vector<Blow> blows_;
+  std::map<std::string, double> last_read_;  // by GPU
   std::map<std::int64_t, std::shared_ptr<const Occupant>> occupants_;
   std::map<std::int64_t, std::pair<WorkloadRef, double>> recent_owners_;  // of PIDs, and when last seen
   std::vector<JobRecord> closed_;

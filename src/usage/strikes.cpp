@@ -104,7 +104,7 @@ void deal(const Blow& blow, const std::optional<WorkloadRef>& culprit, Roll& rol
   constexpr double kBlurSeconds = 1.5;  // Slurm's times are cut to whole seconds
   const double at = blow.strike.at;
   const auto was_there = [&](const DeviceUse& use) {
-    return use.held_to >= at - kBlurSeconds && (!blow.strike.gpu || use.device.gpu == blow.strike.gpu);
+    return use.held_to >= blow.since - kBlurSeconds && (!blow.strike.gpu || use.device.gpu == blow.strike.gpu);
   };
   std::vector<JobRecord*> met;
   for (auto& [ref, record] : roll.records()) {

@@ -12,7 +12,8 @@ namespace gpuward {
 // A fault on its way to the workloads that it met.
 struct Blow {
   Strike strike;
-  Number pid;  // if it harmed that process alone
+  Number pid;                // if it harmed that process alone
+  double since = strike.at;  // when its GPU last answered, if that was earlier
 };
 
 // Picks what is new out of each verdict.

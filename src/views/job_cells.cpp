@@ -1,7 +1,5 @@
 #include "views/job_cells.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "base/time.h"
 
@@ -22,11 +20,7 @@ Decimal as_percent(Decimal share) {
   return share ? Decimal(*share * 100) : std::nullopt;
 }
 
-double elapsed_s(const JobRow& row, Decimal as_of) {
-  return std::max(row.ended_at.value_or(as_of.value_or(0)) - row.started_at, 0.0);
-}
-
-Cells cells_of(const JobRow& row, Decimal as_of) {
+Cells cells_of(const JobRow& row) {
   const Workload& who = row.workload;
   const std::vector<std::string_view> diagnoses = split_words(row.diagnoses);
   return {{"id", who.short_id()},
@@ -41,7 +35,7 @@ Cells cells_of(const JobRow& row, Decimal as_of) {
           {"state", std::string(row.ended_at ? "finished" : "running")},
           {"started_at", date_text(row.started_at)},
           {"ended_at", date_text(row.ended_at)},
-          {"elapsed_seconds", elapsed_s(row, as_of)},
+          {"elapsed_seconds", row.elapsed_s},
           {"gpus", row.gpus},
           {"gpu_seconds", row.gpu_s},
           {"gpu_hours", hours(row.gpu_s)},

@@ -7,13 +7,12 @@
 
 namespace gpuward {
 
-Cells cells_of(const JobRow& row, Decimal as_of);
+Cells cells_of(const JobRow& row);
 Cells cells_of(const JobGroup& group, std::string_view key_name);  // no key, with an empty name
 Cells cells_of(const DeviceUse& use);
 Cells cells_of(const HostMeasures<Total>& host);
 
 Text date_text(Decimal seconds_since_1970);  // RFC 3339
 Decimal as_percent(Decimal share);
-double elapsed_s(const JobRow& row, Decimal as_of);
 
 }  // namespace gpuward

@@ -45,7 +45,7 @@ Json span_json(const Timeline::Span& span) {
 Json job_json(const JobAnswer& answer) {
   const JobRecord& record = answer.record.value();
   const Workload& who = record.workload;
-  const auto row_json = [&](const JobRow& row) { return json_of(cells_of(row, answer.as_of)); };
+  const auto row_json = [](const JobRow& row) { return json_of(cells_of(row)); };
   Json job = row_json(row_of(record));
   job.update(json_of({{"node", record.node},
                       {"nodes", who.nodes},

@@ -28,14 +28,14 @@ std::vector<std::string> row_heading(std::string_view first) {
           "Wasted",           "Util", "SM",      "Peak memory", "Energy",        "Diagnosis"};
 }
 
-std::vector<std::string> row_text(const JobRow& row, double now) {
+std::vector<std::string> row_text(const JobRow& row) {
   const Workload& who = row.workload;
   return {(who.ref.kind == WorkloadKind::process ? "pid " : "") + who.short_id(),
           who.user.value_or(""),
           who.account.value_or(""),
           shortened(who.name.value_or("")),
           format_utc(static_cast<std::int64_t>(row.started_at), "%F %R"),
-          format_duration(Seconds(elapsed_s(row, now))) + (row.ended_at ? "" : ", running"),
+          format_duration(Seconds(row.elapsed_s)) + (row.ended_at ? "" : ", running"),
           std::to_string(row.gpus),
           hours_text(row.gpu_s),
           hours_text(row.wasted_s),
@@ -48,19 +48,19 @@ std::vector<std::string> row_text(const JobRow& row, double now) {
 
 }  // namespace
 
-std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading, double now, const Style& style) {
+std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading, const Style& style) {
   Table table{row_heading(heading)};
-  for (const JobRow& row : rows) table.push_back(row_text(row, now));
+  for (const JobRow& row : rows) table.push_back(row_text(row));
   // They are all one user's.
   for (std::vector<std::string>& line : table) line.erase(line.begin() + 1, line.begin() + 4);
   return plain_table(table, style);
 }
 
-JobListWriter::JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, double now, Style style, Out out)
-    : format_(format), grouping_(grouping), now_(now), style_(style), out_(std::move(out)) {
+JobListWriter::JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, Style style, Out out)
+    : format_(format), grouping_(grouping), style_(style), out_(std::move(out)) {
   std::string key(grouping_ ? name_of(*grouping_) : "");
   if (format_ == JobFormat::csv) {
-    append_csv_heading(grouping_ ? cells_of(JobGroup{}, key) : cells_of(JobRow{}, now_), pending_);
+    append_csv_heading(grouping_ ? cells_of(JobGroup{}, key) : cells_of(JobRow{}), pending_);
   } else if (format_ == JobFormat::json) {
     pending_ = fmt::format("{{\n  \"schema\": {},\n  \"{}\": [", json_parts::kSchema, grouping_ ? "groups" : "jobs");
   } else if (grouping_) {
@@ -85,10 +85,10 @@ void JobListWriter::add_cells(const auto& cells) {
 
 void JobListWriter::add(const JobRow& row) {
   ++count_;
-  if (format_ != JobFormat::text) return add_cells(cells_of(row, now_));
+  if (format_ != JobFormat::text) return add_cells(cells_of(row));
   has_estimates_ = has_estimates_ || row.is_estimate;
   has_gaps_ = has_gaps_ || row.gap_s >= 1;
-  table_.push_back(row_text(row, now_));
+  table_.push_back(row_text(row));
 }
 
 void JobListWriter::add(const JobGroup& group) {

@@ -191,11 +191,10 @@ std::string render_job_text(const JobAnswer& answer, const Style& style) {
   std::string out = overview(record, figures, style) + diagnoses_text(record, figures, style) +
                     gpu_table(figures, style) + timeline_text(record, figures, style) +
                     notes_text(record, figures, style);
-  const double now = answer.as_of.value_or(0);
-  if (!answer.steps.empty()) out += '\n' + rows_table(answer.steps, "Step", now, style);
+  if (!answer.steps.empty()) out += '\n' + rows_table(answer.steps, "Step", style);
   if (answer.rows.size() < 2) return out;
   return out + fmt::format("\nThis is run {} of {}; ID@N shows another.\n", answer.run, answer.rows.size()) +
-         rows_table(answer.rows, "Run", now, style);
+         rows_table(answer.rows, "Run", style);
 }
 
 }  // namespace gpuward

@@ -15,7 +15,7 @@ class JobListWriter {
  public:
   using Out = std::function<void(std::string_view)>;
 
-  JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, double now, Style style, Out out);
+  JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, Style style, Out out);
 
   void add(const JobRow& row);
   void add(const JobGroup& group);
@@ -27,7 +27,6 @@ class JobListWriter {
 
   JobFormat format_;
   std::optional<JobGrouping> grouping_;
-  double now_;
   Style style_;
   Out out_;
   std::string pending_;
@@ -37,7 +36,7 @@ class JobListWriter {
   bool has_gaps_ = false;
 };
 
-std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading, double now, const Style& style);
+std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading, const Style& style);
 
 // These take an answer that has a record. As CSV a job is a row for each of its GPUs.
 std::string render_job_text(const JobAnswer& answer, const Style& style);

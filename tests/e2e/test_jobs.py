@@ -276,8 +276,8 @@ def test_an_ordinary_user_sees_only_their_own_workloads(agent, node, loads, jobs
         # More than one answer of the agent holds.
         with sqlite3.connect(agent.state / "jobs.db") as database:
             rows = [(index, index, index) for index in range(4500)]
-            columns = "is_step, gpu_ms, wasted_ms, uid, kind, started_ms, ended_ms, id, gpus, gap_ms, is_estimate, diagnoses, is_closed"
-            database.executemany(f"INSERT INTO jobs ({columns}) VALUES (0, 1, ?, 65534, 'process', ?, 9e12, ?, 1, 0, 0, '', 1)", rows)
+            columns = "is_step, gpu_ms, wasted_ms, uid, kind, started_ms, ended_ms, id, elapsed_ms, gpus, gap_ms, is_estimate, diagnoses, is_closed"
+            database.executemany(f"INSERT INTO jobs ({columns}) VALUES (0, 1, ?, 65534, 'process', ?, 9e12, ?, 1, 1, 0, 0, '', 1)", rows)
         database.close()
         assert len({(job["kind"], job["id"]) for job in theirs.all()}) == 4501 and len(theirs.all("--limit", "2001")) == 2001
 

@@ -181,6 +181,19 @@ TEST(Ledger, AFaultBelongsToTheJobThatItEndedAndNotToTheNext) {
   EXPECT_EQ(node.row("next").diagnoses + node.row("beside").diagnoses, "");
 }
 
+TEST(Ledger, AGpuThatHangsIsChargedToWhoWasOnItWhenItLastAnswered) {
+  Node node;
+  node.gpus[0].processes = {{.pid = 77}};
+  node.pass(1);
+  node.ledger.identify({.pid = 77, .run = "5"});
+  node.pass(9);
+  node.gpus[0].uuid.reset();
+  node.pass(12);
+  node.ledger.add_blow(
+      {{.at = node.date(), .finding = "gpu-unresponsive", .blame = Strike::Blame::hardware, .gpu = "GPU-0"}});
+  EXPECT_EQ(node.row("77").diagnoses, "hardware-fault");
+}
+
 TEST(Ledger, AWeekLongJobHasABoundedTimeline) {
   Node node;
   node.see("1", 0, -7 * 86400);
