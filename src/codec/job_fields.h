@@ -77,6 +77,7 @@ void for_each_field(Of<DeviceUse> /*unused*/, auto&& visit) {
   visit("is_estimate", &DeviceUse::is_estimate);
   visit("idle", &DeviceUse::idle);
   visit("totals", &DeviceUse::totals);
+  visit("whole_utilization", &DeviceUse::whole_utilization);
   visit("peak_memory_mib", &DeviceUse::peak_memory_mib);
   visit("peak_utilization", &DeviceUse::peak_utilization);
 }
@@ -136,6 +137,7 @@ void for_each_field(Of<JobRecord> /*unused*/, auto&& visit) {
 
 void for_each_field(Of<GpuCounters> /*unused*/, auto&& visit) {
   visit("uuid", &GpuCounters::uuid);
+  visit("at", &GpuCounters::at);
   visit("energy_mj", &GpuCounters::energy_mj);
   visit("nvlink_kib", &GpuCounters::nvlink_kib);
 }

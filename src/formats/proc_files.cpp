@@ -98,8 +98,12 @@ std::optional<ProcessStat> parse_process_stat(std::string_view text) {
     if (word.empty()) return std::nullopt;
     fields.at(i) = std::clamp<std::int64_t>(parse_integer(word).value_or(0), 0, kLargest);
   }
-  return ProcessStat{std::string(text.substr(open + 1, close - open - 1)), fields[4],
-                     fields[14] + fields[15] + fields[16] + fields[17], fields[22], fields[kRss]};
+  return ProcessStat{std::string(text.substr(open + 1, close - open - 1)),
+                     fields[4],
+                     fields[14] + fields[15] + fields[16] + fields[17],
+                     fields[22],
+                     fields[kRss],
+                     fields[20]};
 }
 
 Number keyed_number(std::string_view text, std::string_view key) {

@@ -17,6 +17,7 @@ struct ProcessStat {
   std::int64_t cpu_ticks = 0;  // with those of the children that it has waited for
   std::int64_t started_at = 0;
   std::int64_t rss_pages = 0;
+  std::int64_t threads = 0;
 };
 std::optional<ProcessStat> parse_process_stat(std::string_view text);
 

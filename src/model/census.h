@@ -92,6 +92,7 @@ struct NodeCounters {
 
 struct GpuCounters {
   std::string uuid;
+  double at = 0;
   Number energy_mj;
   Number nvlink_kib;
 };

@@ -146,6 +146,7 @@ struct DeviceUse {
   bool is_estimate = false;  // some of its load or energy was divided, or the GPU has no energy counter
   Total idle;                // its integral is the GPU-seconds wasted
   GpuMeasures<Total> totals;
+  Total whole_utilization;  // with what the others on it did
   Decimal peak_memory_mib;
   Decimal peak_utilization;
 };

@@ -111,6 +111,8 @@ NodeJob job_in(const SlurmRecord& record, std::string_view node) {
   if (job.started_at <= 0 || !host_list_holds(record["NodeList"], node) || holds(kWaiting, state) ||
       state.starts_with("REQUEUE"))
     return job;
+  // A job that is cancelled while suspended is given the time of its suspension as its end, and had its GPUs all along.
+  if (!holds(kHolding, state) && record["SuspendTime"] == record["EndTime"]) return job;
   job.state = holds(kHolding, state) ? State::running : job.ended_at >= job.started_at ? State::ended : State::not_here;
   return job;
 }

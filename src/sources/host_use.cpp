@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include <set>
+#include <map>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -72,21 +72,34 @@ void add_members(const std::string& folder, int depth, std::vector<std::int64_t>
   }
 }
 
-std::set<std::int64_t> descendants_of(const std::string& root, const std::vector<Scope::Root>& roots) {
+using Processes = std::map<std::int64_t, ProcessStat>;
+
+Processes descendants_of(const std::string& root, const std::vector<Scope::Root>& roots) {
   std::vector<std::int64_t> waiting;
   for (const auto& [pid, run] : roots) {
     if (const auto stat = read_process_stat(root, pid); stat && std::to_string(stat->started_at) == run)
       waiting.push_back(pid);
   }
-  std::set<std::int64_t> found;
+  Processes found;
   while (!waiting.empty() && found.size() < kMostProcesses) {
     const std::int64_t pid = waiting.back();
     waiting.pop_back();
-    if (!found.insert(pid).second) continue;
+    const auto stat = read_process_stat(root, pid);
+    if (!stat || !found.emplace(pid, *stat).second) continue;
     const std::string tasks = fmt::format("{}/proc/{}/task", root, pid);
-    for (const std::string& task : list_directory(tasks).value_or(std::vector<std::string>{}))
+    for (const std::string& task : stat->threads == 1 ? std::vector{std::to_string(pid)}
+                                                      : list_directory(tasks).value_or(std::vector<std::string>{}))
       add_listed(fmt::format("{}/{}/children", tasks, task), waiting);
   }
+  return found;
+}
+
+Processes members_of(const std::string& root, const std::string& folder, bool with_stat) {
+  std::vector<std::int64_t> pids;
+  add_members(folder, 0, pids);
+  Processes found;
+  for (const std::int64_t pid : pids)
+    found[pid] = with_stat ? read_process_stat(root, pid).value_or(ProcessStat{}) : ProcessStat{};
   return found;
 }
 
@@ -99,15 +112,15 @@ HostCounters read_host_counters(const std::string& root, const Scope& scope) {
   const bool lacks_stat = !counters.cpu_s || !counters.rss_mib;
   if (!lacks_stat && counters.read_bytes) return counters;
 
-  std::vector<std::int64_t> members;
-  if (!scope.cgroups.empty()) add_members(folder_of(scope.cgroups.front()), 0, members);
+  Processes processes =
+      scope.cgroups.empty() ? Processes{} : members_of(root, folder_of(scope.cgroups.front()), lacks_stat);
+  if (processes.empty()) processes = descendants_of(root, scope.roots);
+  const double tick_s = 1 / static_cast<double>(::sysconf(_SC_CLK_TCK));
+  const double page_mib = static_cast<double>(::sysconf(_SC_PAGESIZE)) / kMib;
   HostCounters sums;
-  for (const std::int64_t pid :
-       members.empty() ? descendants_of(root, scope.roots) : std::set<std::int64_t>(members.begin(), members.end())) {
-    if (const auto stat = lacks_stat ? read_process_stat(root, pid) : std::nullopt) {
-      add(sums.cpu_s, stat->cpu_ticks, 1 / static_cast<double>(::sysconf(_SC_CLK_TCK)));
-      add(sums.rss_mib, stat->rss_pages, static_cast<double>(::sysconf(_SC_PAGESIZE)) / kMib);
-    }
+  for (const auto& [pid, stat] : processes) {
+    add(sums.cpu_s, stat.cpu_ticks, tick_s);
+    add(sums.rss_mib, stat.rss_pages, page_mib);
     const std::string io = counters.read_bytes ? "" : read_process_file(root, pid, "io");
     add(sums.read_bytes, keyed_number(io, "read_bytes:"));
     add(sums.written_bytes, keyed_number(io, "write_bytes:"));

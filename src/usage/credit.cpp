@@ -12,25 +12,44 @@ constexpr double kInstant = 1e-3;
 void mark_gap(double from, double to, JobRecord& record) {
   constexpr std::size_t kMostGaps = 32;
   std::vector<Gap>& gaps = record.gaps;
-  if (!gaps.empty() && (from <= gaps.back().to + kInstant || gaps.size() == kMostGaps)) {
-    gaps.back().to = to;
-  } else {
-    gaps.push_back({from, to});
+  gaps.insert(std::ranges::upper_bound(gaps, from, {}, &Gap::from), {from, to});
+  std::size_t kept = 0;
+  for (const Gap& gap : gaps) {
+    if (kept > 0 && (gap.from <= gaps[kept - 1].to + kInstant || kept == kMostGaps)) {
+      gaps[kept - 1].to = std::max(gaps[kept - 1].to, gap.to);
+    } else {
+      gaps[kept++] = gap;
+    }
+  }
+  gaps.resize(kept);
+}
+
+void add_held(double seconds, DeviceUse& use) {
+  use.held_s += seconds;
+  use.gpu_s += seconds * use.device.size;
+}
+
+// That it held what it was given by name is known, even for a time of which nothing else is.
+void add_unwatched_time(double to, JobRecord& record) {
+  if (record.was_given_all && to - record.accounted_to > kInstant) mark_gap(record.accounted_to, to, record);
+  for (DeviceUse& use : record.devices) {
+    const double missing = to - record.started_at - use.held_s;
+    if (!use.is_allocated || record.was_given_all || missing < kInstant) continue;
+    add_held(missing, use);
+    const double from = std::max(use.held_to, record.started_at);
+    if (to - from > kInstant) mark_gap(from, to, record);
   }
 }
 
-// That it held what it was given is known, even for a time of which nothing else is.
-void add_unwatched_time(double to, JobRecord& record) {
-  const double span = to - record.accounted_to;
-  if (!record.is_announced || span < kInstant) return;
-  for (DeviceUse& use : record.devices) {
-    if (!use.is_allocated) continue;
-    if (!record.was_given_all) {
-      use.held_s += span;
-      use.gpu_s += span * use.device.size;
-    }
-    mark_gap(record.accounted_to, to, record);
-  }
+// For one that had a device when it fell silent, and has it when it answers again.
+void add_silence(const Share& share, double to, DeviceUse& use, JobRecord& record) {
+  const double from = to - share.silent_s;
+  if (share.silent_s < kInstant || use.held_to < from - kInstant || record.started_at > from) return;
+  if (use.held_to < to - kInstant) add_held(to - use.held_to, use);
+  mark_gap(from, to, record);
+  if (use.shared_s > 0 || share.time < 1 || use.totals.power_w.seconds + share.silent_s > use.held_s + kInstant) return;
+  use.totals.power_w.add(share.readings.power_w, share.silent_s);
+  use.totals.nvlink_bytes_per_s.add(share.readings.nvlink_bytes_per_s, share.silent_s);
 }
 
 Span& span_at(double offset, Timeline& timeline) {
@@ -60,6 +79,7 @@ void add_share(const Share& share, double span, DeviceUse& use) {
   use.is_estimate = use.is_estimate || share.is_estimate;
   use.idle.add(share.idle, gpu_s);
   add_each(use.totals, share.readings, span);
+  use.whole_utilization.add(share.whole_utilization, span);
   use.peak_memory_mib = std::max(use.peak_memory_mib, share.readings.memory_mib);
   use.peak_utilization = std::max({use.peak_utilization, share.readings.utilization, share.readings.sm_activity});
 }
@@ -84,13 +104,14 @@ void add_credit(const Credit& credit, JobRecord& record) {
   Total busy;
   for (const auto& [device, share] : credit.parts) {
     DeviceUse& use = use_of(*device, record);
+    add_silence(share, credit.from, use, record);
     use.held_to = credit.to;
     add_share(share, span, use);
     if (!share.is_observed) mark_gap(credit.from, credit.to, record);
     moment.utilization.add(share.readings.utilization, span);
     moment.sm_activity.add(share.readings.sm_activity, span);
     moment.memory_mib.add(share.readings.memory_mib, span);
-    busy.add(share.readings.utilization, span);
+    busy.add(share.whole_utilization, span);
   }
   if (credit.host == nullptr) return;
   add_each(record.host, *credit.host, span);
@@ -100,16 +121,29 @@ void add_credit(const Credit& credit, JobRecord& record) {
   moment.disk_utilization.add(credit.host->disk_utilization, span);
 }
 
+void move_start(double earlier, JobRecord& record) {
+  const double lead = record.started_at - earlier;
+  if (lead < kInstant) return;
+  Timeline& timeline = record.timeline;
+  const double length = static_cast<double>(timeline.spans.size()) * timeline.span_s;
+  span_at(lead + length, timeline);
+  const auto blank = static_cast<std::ptrdiff_t>(lead / timeline.span_s);
+  std::rotate(timeline.spans.begin(), timeline.spans.end() - blank, timeline.spans.end());
+  mark_gap(earlier, record.started_at, record);
+  record.started_at = earlier;
+}
+
 void cut_to_end(JobRecord& record) {
   if (!record.ended_at || record.accounted_to <= *record.ended_at) return;
   for (DeviceUse& use : record.devices) {
     const double excess = std::min(use.held_to - *record.ended_at, use.held_s);
     if (excess <= 0) continue;
-    use.gpu_s *= 1 - excess / use.held_s;
+    const double kept = 1 - excess / use.held_s;
+    use.gpu_s *= kept;
+    use.idle = {use.idle.sum * kept, use.idle.seconds * kept};
     use.held_s -= excess;
     use.held_to = *record.ended_at;
     use.observed_s = std::min(use.observed_s, use.held_s);
-    use.idle.sum = std::min(use.idle.sum, use.gpu_s);
   }
   std::erase_if(record.gaps, [&](const Gap& gap) { return gap.from >= record.ended_at; });
   if (!record.gaps.empty()) record.gaps.back().to = std::min(record.gaps.back().to, *record.ended_at);

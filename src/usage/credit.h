@@ -26,7 +26,9 @@ void add_credit(const Credit& credit, JobRecord& record);
 // The record's entry for a device, added if new.
 DeviceUse& use_of(const Device& device, JobRecord& record);
 
-// For an end that is learned late: takes back the time after it, though not the readings of that time.
+void move_start(double earlier, JobRecord& record);
+
+// For an end that is learned only after a restart: takes back the few seconds after it, though not their readings.
 void cut_to_end(JobRecord& record);
 
 void shift_times(double seconds, JobRecord& record);

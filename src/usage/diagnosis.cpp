@@ -25,16 +25,22 @@ struct Case {
   Uses used;
   Uses unused;
   GpuMeasures<Total> totals;  // of those used
+  Total whole_utilization;
 
-  [[nodiscard]] bool waits() const { return totals.utilization.mean().value_or(1) < kIdleBelow; }
+  [[nodiscard]] bool waits() const { return whole_utilization.mean().value_or(1) < kIdleBelow; }
+  [[nodiscard]] bool is_shared() const {
+    return std::ranges::any_of(used, [](const DeviceUse* use) { return use->shared_s > use->held_s / 2; });
+  }
   [[nodiscard]] std::string utilization_text() const {
-    return fmt::format("mean utilisation of {}: {}", gpus_text(used), percent_text(totals.utilization.mean()));
+    return fmt::format("mean utilisation of {}: {}", gpus_text(used), percent_text(whole_utilization.mean()));
   }
 };
 
 bool was_used(const DeviceUse& use) {
   constexpr double kNoise = 0.02;
-  return use.peak_utilization ? *use.peak_utilization > kNoise : use.occupied_s > 0;
+  constexpr double kAfterglowSeconds = 2;  // a sample is a mean over the last moment, and can be the last holder's
+  if (!use.peak_utilization) return use.occupied_s > 0;
+  return *use.peak_utilization > kNoise && (use.occupied_s > 0 || use.totals.utilization.sum > kAfterglowSeconds);
 }
 
 Found struck(const JobRecord& record, Strike::Blame blame) {
@@ -47,14 +53,13 @@ Found struck(const JobRecord& record, Strike::Blame blame) {
                                    strike.summary, strike.finding));
   }
   if (evidence.empty()) return std::nullopt;
-  const char* doubt = is_certain ? "" : " The GPU was shared, and it may have been another workload that it met.";
+  const char* doubt = is_certain ? "" : " It may have been another workload on the same GPU that met it.";
   if (blame == Strike::Blame::hardware) {
     return Diagnosis{"hardware-fault", "A hardware or driver fault struck it; that is not the user's doing", evidence,
                      fmt::format("Distrust what it wrote after that time, and run it again.{}", doubt)};
   }
   return Diagnosis{
-      "application-fault",
-      is_certain ? "Its program made an illegal access on the GPU" : "A program on its GPU made an illegal access",
+      "application-fault", is_certain ? "Its program caused a fault on the GPU" : "A program on its GPU caused a fault",
       evidence, fmt::format("The GPU is not at fault. Debug the program with compute-sanitizer.{}", doubt)};
 }
 
@@ -154,7 +159,7 @@ Found uneven_links(const Case& job) {
 
 Found thin_work(const Case& job) {
   const Decimal sm = job.totals.sm_activity.mean();
-  if (job.waits() || !job.totals.utilization.mean() || sm.value_or(1) >= 0.3) return std::nullopt;
+  if (job.waits() || job.is_shared() || !job.totals.utilization.mean() || sm.value_or(1) >= 0.3) return std::nullopt;
   return Diagnosis{"low-sm-activity",
                    "Its GPUs looked busy, but most of their SMs were idle",
                    {job.utilization_text(), "mean SM activity: " + percent_text(sm)},
@@ -211,6 +216,7 @@ std::vector<Diagnosis> diagnose(const JobRecord& record) {
     if (was_used(use)) {
       job.used.push_back(&use);
       add_each(job.totals, use.totals);
+      job.whole_utilization.add(use.whole_utilization);
     } else if (use.observed_s >= use.held_s / 2) {
       job.unused.push_back(&use);
     }
@@ -227,15 +233,14 @@ std::vector<Diagnosis> diagnose(const JobRecord& record) {
   const bool is_starved = add(starved_by_cpu(job)) || waits_for_storage;
   for (const auto rule : {throttled, uneven_links, thin_work, unrequested}) add(rule(job));
   // A starved job needs more, and not less. One that shares its GPU is meant to have only a part.
-  const bool is_shared =
-      std::ranges::any_of(job.used, [](const DeviceUse* use) { return use->shared_s > use->held_s / 2; });
-  if (is_starved || is_shared || add(fits_mig(job)) || job.totals.utilization.mean().value_or(1) >= kIdleBelow / 2)
+  if (is_starved || job.is_shared() || add(fits_mig(job)) ||
+      job.totals.utilization.mean().value_or(1) >= kIdleBelow / 2)
     return all;
   all.push_back({"mostly-idle",
                  "Its GPUs were idle most of the time",
                  {job.utilization_text()},
                  "Neither its CPUs nor the node's disks were at their limit, as far as they were measured. It may wait "
-                 "for the network, a network file system, one busy thread, or a person."});
+                 "for the network, a network file system, one busy thread or a person, or have been suspended."});
   return all;
 }
 

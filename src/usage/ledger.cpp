@@ -87,6 +87,7 @@ bool Ledger::add_round(std::span<const Gpu* const> gpus, const Text& driver, Clo
   const bool has_changed = has_newcomers || present.size() != occupants_.size();
   occupants_ = std::move(present);
 
+  roll_.end_silent(now.date);
   while (slices_.front().to < now.date - kWaitSeconds) settle_first();
   for (JobRecord& record : roll_.close(settled_to_)) {
     if (!has_held_something(record)) continue;
@@ -171,9 +172,10 @@ void Ledger::add_blow(Blow blow) {
   constexpr double kSameSeconds = 1;
   constexpr double kLongestSilence = 60;  // a GPU that hangs is found out only after a while
   const Strike& strike = blow.strike;
-  if (const auto read = last_read_.find(strike.gpu.value_or(""));
-      read != last_read_.end() && read->second < strike.at - longest_slice_s_)
-    blow.since = std::max(read->second, strike.at - kLongestSilence);
+  if (const auto read = last_read_.find(strike.gpu.value_or("")); read != last_read_.end()) {
+    blow.since = std::clamp(read->second, strike.at - kLongestSilence, strike.at);
+    blow.was_silent = strike.at - blow.since > longest_slice_s_;
+  }
   const auto is_same = [&](const Blow& other) {
     return other.strike.finding == strike.finding && other.strike.gpu == strike.gpu &&
            other.strike.code == strike.code && other.pid == blow.pid && strike.at - other.strike.at < kSameSeconds;
@@ -204,12 +206,16 @@ bool Ledger::is_empty() const {
          std::ranges::all_of(slices_, is_unoccupied);
 }
 
-std::vector<Holding> Ledger::holdings() const {
+bool Ledger::is_blind(double now) const {
+  return last_round_ && now - last_round_->date > longest_slice_s_;
+}
+
+std::vector<Holding> Ledger::holdings(double now) const {
   if (slices_.empty() || is_at_rest()) return {};
   std::vector<JobRecord> outlines;
   for (const auto& [ref, record] : roll_.records()) outlines.push_back(outline_of(record));
   Roll roll(std::move(outlines));
-  Slice latest = slices_.back();
+  Slice latest = is_blind(now) ? Slice{.to = now} : slices_.back();
   latest.from = latest.to - 1e-3;
   settle(latest, {}, roll);
 
@@ -230,14 +236,14 @@ std::vector<Holding> Ledger::holdings() const {
 
 Checkpoint Ledger::settled(double now) const {
   Ledger copy = *this;
-  const std::optional<MeterReading>& last = meter_.last();
-  // While no GPU can be read, time passes all the same. The counters are of no use after that.
-  const bool is_blind = last_round_ && last && now - last->at > longest_slice_s_;
-  if (is_blind) copy.slices_.push_back({.from = last->at, .to = now, .is_gap = true});
+  Checkpoint checkpoint{meter_.last()};
+  // While no GPU can be read, time passes all the same.
+  if (is_blind(now) && checkpoint.meter)
+    copy.slices_.push_back({.from = std::exchange(checkpoint.meter->at, now), .to = now, .is_gap = true});
+  copy.roll_.end_silent(now);
   while (!copy.slices_.empty()) copy.settle_first();
   copy.deal_blows(std::numeric_limits<double>::infinity());
 
-  Checkpoint checkpoint{is_blind ? MeterReading{now, last->boot_id} : last};
   for (auto& [ref, record] : copy.roll_.records()) {
     if (!has_held_something(record)) continue;
     // It is shown as ended only once its last moments are in.

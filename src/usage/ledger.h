@@ -37,7 +37,7 @@ class Ledger {
   // Those on the GPUs in the latest round, each with who it is once that is known.
   [[nodiscard]] const std::map<std::int64_t, std::shared_ptr<const Occupant>>& occupants() const { return occupants_; }
   [[nodiscard]] std::vector<const JobRecord*> awaiting_their_end(WorkloadKind kind) const;
-  [[nodiscard]] std::vector<Holding> holdings() const;
+  [[nodiscard]] std::vector<Holding> holdings(double now) const;
   [[nodiscard]] bool is_at_rest() const;  // nobody holds a GPU
   [[nodiscard]] bool is_empty() const;    // nor has anybody lately
 
@@ -49,6 +49,7 @@ class Ledger {
 
  private:
   void shift(double seconds);
+  [[nodiscard]] bool is_blind(double now) const;
   void settle_first();
   void deal_blows(double until);
   void finish(JobRecord& record) const;

@@ -25,8 +25,8 @@ Decimal has_reason(const Gpu& gpu, std::int64_t bits) {
   return gpu.clock_reasons ? Decimal((*gpu.clock_reasons & bits) != 0 ? 1 : 0) : std::nullopt;
 }
 
-GpuCounters counters_of(const Gpu& gpu) {
-  return {gpu.uuid.value_or(""), gpu.telemetry ? gpu.telemetry->energy_mj : Number(),
+GpuCounters counters_of(const Gpu& gpu, double now) {
+  return {gpu.uuid.value_or(""), now, gpu.telemetry ? gpu.telemetry->energy_mj : Number(),
           gpu.telemetry ? gpu.telemetry->nvlink_kib : Number()};
 }
 
@@ -45,7 +45,7 @@ void add_samples(const Gpu& gpu, const MigDevice* mig, DeviceLoad& load) {
   if (sampled_nvlink && readings.nvlink_bytes_per_s.value_or(0) == 0) readings.nvlink_bytes_per_s = sampled_nvlink;
   if (!readings.power_w && gpu.power_w) {
     readings.power_w = gpu.power_w;
-    load.is_estimate = load.is_estimate || !counters_of(gpu).energy_mj;
+    load.is_estimate = load.is_estimate || !gpu.telemetry || !gpu.telemetry->energy_mj;
   }
   readings.throttled =
       has_reason(gpu, why::kHardwareSlowdown | why::kSoftwareThermal | why::kHardwareThermal | why::kPowerBrake);
@@ -80,21 +80,22 @@ std::shared_ptr<const Device> Meter::shared(Device device) {
 Slice Meter::read(std::span<const Gpu* const> gpus, double now, double longest_s) {
   const MeterReading before = last_.value_or(MeterReading{.at = now});
   Slice slice{.from = std::min(before.at, now), .to = now};
-  const double span = slice.to - slice.from;
-  slice.is_gap = !std::exchange(has_read_, true) || span > longest_s;
+  slice.is_gap = !std::exchange(has_read_, true) || slice.to - slice.from > longest_s;
   MeterReading reading{now, boot_id_};
   for (const Gpu* gpu : gpus) {
-    const GpuCounters& counters = reading.gpus.emplace_back(counters_of(*gpu));
+    const GpuCounters& counters = reading.gpus.emplace_back(counters_of(*gpu, now));
     const auto found = std::ranges::find(before.gpus, counters.uuid, &GpuCounters::uuid);
-    const GpuCounters earlier = found == before.gpus.end() ? GpuCounters{} : *found;
+    const GpuCounters earlier = found == before.gpus.end() ? GpuCounters{.at = slice.from} : *found;
+    const double span = now - earlier.at;
     std::vector<Device> devices = devices_of(*gpu);
     double all_sizes = 0;
     for (const Device& device : devices) all_sizes += device.size;
 
     for (Device& device : devices) {
       const auto mig = std::ranges::find(gpu->mig_devices, device.uuid, &MigDevice::uuid);
-      DeviceLoad& load = slice.loads.emplace_back(
-          DeviceLoad{.is_estimate = device.instance.has_value(), .processes = processes_on(*gpu, device)});
+      DeviceLoad& load = slice.loads.emplace_back(DeviceLoad{.is_estimate = device.instance.has_value(),
+                                                             .processes = processes_on(*gpu, device),
+                                                             .silent_s = slice.from - earlier.at});
       GpuMeasures<Decimal>& readings = load.readings;
       readings.power_w = rate(earlier.energy_mj, counters.energy_mj, span, 1e-3);
       if (!device.instance) readings.nvlink_bytes_per_s = rate(earlier.nvlink_kib, counters.nvlink_kib, span, 1024);
@@ -104,12 +105,19 @@ Slice Meter::read(std::span<const Gpu* const> gpus, double now, double longest_s
       load.device = shared(std::move(device));
     }
   }
+  constexpr double kLongestSilence = 86400;
+  for (const GpuCounters& old : before.gpus) {
+    const bool is_silent = std::ranges::find(reading.gpus, old.uuid, &GpuCounters::uuid) == reading.gpus.end();
+    if (is_silent && now - old.at < kLongestSilence) reading.gpus.push_back(old);
+  }
   last_ = std::move(reading);
   return slice;
 }
 
 void Meter::shift(double seconds) {
-  if (last_) last_->at += seconds;
+  if (!last_) return;
+  last_->at += seconds;
+  for (GpuCounters& counters : last_->gpus) counters.at += seconds;
 }
 
 }  // namespace gpuward

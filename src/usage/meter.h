@@ -21,6 +21,7 @@ struct DeviceLoad {
   GpuMeasures<Decimal> readings;
   bool is_estimate = false;
   std::vector<ProcessLoad> processes;
+  double silent_s = 0;  // for which it gave no sample before this slice; its rates are means over that time too
 };
 
 // The node from one round of samples to the next. Across a gap only the GPUs' own counters have anything to say.

@@ -13,8 +13,9 @@ constexpr double kSkewSeconds = 2;       // Slurm gives whole seconds, by the co
 
 double seconds_kept_after_end(const JobRecord& record) {
   if (record.may_return && record.is_announced) return 86400;
-  // A script often runs one program after another.
-  if (record.may_return && record.workload.ref.kind != WorkloadKind::process) return 600;
+  // A script often runs one program after another, and a GPU that has fallen silent may answer again.
+  const bool is_expected_back = record.workload.ref.kind != WorkloadKind::process || record.end_is_estimate;
+  if (record.may_return && is_expected_back) return 600;
   return 2 * kDyingSeconds;
 }
 
@@ -60,6 +61,28 @@ std::vector<JobRecord*> Roll::named(const WorkloadRef& ref) {
   return found;
 }
 
+// For a record that was opened from processes alone, since word of the workload was long in coming.
+void Roll::adopt(JobRecord& record, const Sighting& sighting) {
+  const WorkloadRef old = record.workload.ref;
+  std::vector<Records::node_type> renamed;
+  for (auto entry = records_.lower_bound(old); entry != records_.end() && entry->first.id.starts_with(old.id);) {
+    JobRecord& other = entry->second;
+    const bool is_its_step = other.workload.is_step && other.run.empty() && entry->first.id[old.id.size()] == '.';
+    if (&other == &record || is_its_step) {
+      renamed.push_back(records_.extract(entry++));
+    } else {
+      ++entry;
+    }
+  }
+  for (Records::node_type& node : renamed) {
+    node.key().id.replace(0, old.id.size(), sighting.workload.ref.id);
+    node.mapped().workload.ref = node.key();
+    node.mapped().run = sighting.run;
+    records_.insert(std::move(node));
+  }
+  move_start(sighting.started_at, record);
+}
+
 void Roll::see(const Sighting& sighting, double now) {
   const Workload& workload = sighting.workload;
   std::vector<JobRecord*> namesakes = named(workload.ref);
@@ -73,27 +96,22 @@ void Roll::see(const Sighting& sighting, double now) {
       set_end(*other, std::nullopt);
     }
   }
-  if (record != nullptr && record->workload.ref != workload.ref) {
-    auto [first, last] = records_.equal_range(record->workload.ref);
-    auto node = records_.extract(std::find_if(first, last, [&](const auto& entry) { return &entry.second == record; }));
-    node.key() = workload.ref;
-    records_.insert(std::move(node));
-  }
+  if (record != nullptr && !record->is_announced) adopt(*record, sighting);
   if (record == nullptr) {
     record = add({.workload = workload, .started_at = sighting.started_at, .accounted_to = sighting.started_at});
     if (record == nullptr) return;
   }
-  // Slurm counts a restart while it still shows the run before it.
-  const Number restarts = record->is_announced ? record->workload.restarts : workload.restarts;
-  record->workload = workload;
-  record->workload.restarts = restarts;
+  // Of one that has ended less is known, or other things: a container's user, or the count of a requeued job's
+  // restarts.
+  if (!record->is_announced || !sighting.ended_at) record->workload = workload;
   record->run = sighting.run;
   record->is_announced = true;
   record->has_allocation = record->has_allocation || sighting.devices;
   record->was_given_all = sighting.was_given_all;
   for (const Device& device : sighting.devices.value_or(std::vector<Device>{}))
     use_of(device, *record).is_allocated = true;
-  sighting.ended_at ? set_end(*record, sighting.ended_at) : note_alive(*record, now);
+  note_alive(*record, std::min(sighting.ended_at.value_or(now), now));
+  if (sighting.ended_at) set_end(*record, sighting.ended_at);
 }
 
 void Roll::confirm(const WorkloadRef& ref, double now) {
@@ -165,13 +183,23 @@ Roll::Owners Roll::owners_of(const Occupant& process, const Slice& slice) {
   return {owner, owner != nullptr && process.step ? step_of(*owner, *process.step, slice) : nullptr};
 }
 
-void Roll::end_missing(const Slice& slice) {
+void Roll::end_silent(double now) {
   for (auto& [ref, record] : records_) {
-    const bool is_missing =
-        record.is_announced ? holds_until(record) < slice.to : record.seen_at < slice.to && !slice.loads.empty();
-    if (record.ended_at || !is_missing) continue;
+    if (!record.is_announced || record.ended_at || holds_until(record) >= now) continue;
+    record.seen_at = std::max(record.seen_at, record.accounted_to);
     set_end(record, std::nullopt);
-    record.end_is_estimate = record.is_announced || slice.is_gap;
+    record.may_return = true;
+  }
+}
+
+void Roll::end_missing(const Slice& slice) {
+  const auto is_read = [&](const DeviceUse& use) {
+    return std::ranges::any_of(slice.loads, [&](const DeviceLoad& load) { return load.device->gpu == use.device.gpu; });
+  };
+  for (auto& [ref, record] : records_) {
+    if (record.is_announced || record.ended_at || record.seen_at >= slice.to || slice.loads.empty()) continue;
+    set_end(record, std::nullopt);
+    record.end_is_estimate = slice.is_gap || !std::ranges::all_of(record.devices, is_read);
     record.may_return = true;
   }
 }

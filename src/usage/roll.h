@@ -28,7 +28,11 @@ class Roll {
   // process whose job has ended.
   Owners owners_of(const Occupant& process, const Slice& slice);
 
-  // Ends those that the slice has not shown, and of which there is no other word.
+  // Ends, when they were last seen, those of which nothing has been heard for too long. That is less long than slices
+  // wait, so none of the time after it has been credited.
+  void end_silent(double now);
+
+  // Ends those that are known only from their processes, and that the slice has not shown.
   void end_missing(const Slice& slice);
 
   // Takes out the records that nothing more can happen to once everything up to `time` is accounted for.
@@ -43,6 +47,7 @@ class Roll {
  private:
   std::vector<JobRecord*> named(const WorkloadRef& ref);
   JobRecord* add(JobRecord record);
+  void adopt(JobRecord& record, const Sighting& sighting);
   JobRecord* find_unannounced(const WorkloadRef& ref, const std::string& run);
   JobRecord* note_presence(const Workload& workload, const std::string& run, const Slice& slice);
   JobRecord* step_of(const JobRecord& job, const std::string& step, const Slice& slice);

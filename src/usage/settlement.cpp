@@ -24,7 +24,10 @@ class Settlement {
  public:
   Settlement(const Slice& slice, Roll& roll) : slice_(slice), roll_(roll) {
     for (const DeviceLoad& load : slice.loads) find_owners(load);
-    for (auto& [ref, record] : roll.records()) note_allocation(record);
+    for (auto& [ref, record] : roll.records()) {
+      note_allocation(record);
+      if (slice.is_gap) note_departure(record);
+    }
     for (const DeviceLoad& load : slice.loads) loads_.push_back(&load);
     for (const auto& [uuid, load] : unread_) loads_.push_back(&load);
     for (const DeviceLoad& load : slice.loads) find_owners_of_strangers(load);
@@ -79,6 +82,11 @@ class Settlement {
     }
   }
 
+  void note_departure(const JobRecord& record) {
+    if (record.is_announced || record.ended_at || record.seen_at >= slice_.to) return;
+    for (const DeviceUse& use : record.devices) left_in_gap_.insert(use.device.uuid);
+  }
+
   void note_changes_of_hands(const JobRecord& record) {
     for (const double time : {record.started_at, Roll::holds_until(record)}) {
       if (record.is_announced && slice_.from < time && time < slice_.to) changes_.insert(time);
@@ -128,8 +136,18 @@ class Settlement {
              (record->started_at > slice_.from || (record->is_announced && Roll::holds_until(*record) < slice_.to));
     };
     const auto given = allocations_.find(load.device->uuid);
-    return (given != allocations_.end() && std::ranges::any_of(given->second, is_partial)) ||
+    return left_in_gap_.contains(load.device->uuid) ||
+           (given != allocations_.end() && std::ranges::any_of(given->second, is_partial)) ||
            std::ranges::any_of(load.processes, [&](const auto& each) { return is_partial(owners_of(each).workload); });
+  }
+
+  [[nodiscard]] Share share_of_all(const DeviceLoad& load, const std::vector<Holder>& holders) const {
+    if (slice_.is_gap) return changed_hands(load) ? Share{} : whole_of(load);
+    const auto is_work = [](const ProcessLoad& process) { return !is_stranger(process) && !process.who->is_system; };
+    const bool is_anothers =
+        std::ranges::any_of(load.processes, is_work) &&
+        std::ranges::all_of(holders, [](const Holder& holder) { return holder.processes.empty(); });
+    return is_anothers ? without_work(whole_of(load)) : whole_of(load);
   }
 
   void credit_span(double from, double to, const HostSpans& host) const {
@@ -138,8 +156,7 @@ class Settlement {
     for (const DeviceLoad* load : loads_) {
       const std::vector<Holder> holders = holders_of(*load, middle);
       if (holders.empty()) continue;
-      const std::vector<Share> shares =
-          divide(slice_.is_gap && changed_hands(*load) ? Share{} : whole_of(*load), holders);
+      const std::vector<Share> shares = divide(share_of_all(*load, holders), holders);
       for (std::size_t i = 0; i < holders.size(); ++i) {
         parts[holders[i].record].push_back({load->device.get(), shares[i]});
         const std::vector<Holder> steps = steps_of(holders[i], middle);
@@ -164,6 +181,7 @@ class Settlement {
   std::map<std::string, std::vector<JobRecord*>> allocations_;  // by UUID
   std::map<std::string, DeviceLoad> unread_;
   std::vector<const DeviceLoad*> loads_;
+  std::set<std::string> left_in_gap_;
   std::set<double> changes_;
 };
 

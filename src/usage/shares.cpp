@@ -49,6 +49,8 @@ Decimal memory_of(const Holder& holder) {
 Share whole_of(const DeviceLoad& load) {
   const Readings& readings = load.readings;
   Share share{.readings = readings,
+              .whole_utilization = readings.utilization,
+              .silent_s = load.silent_s,
               .is_estimate = load.is_estimate,
               .is_observed = readings.utilization || readings.memory_mib || readings.sm_clock_mhz};
   if (const Decimal busy = readings.sm_activity ? readings.sm_activity : readings.utilization) {
@@ -56,6 +58,12 @@ Share whole_of(const DeviceLoad& load) {
   } else if (share.is_observed && load.processes.empty()) {
     share.idle = 1;
   }
+  return share;
+}
+
+Share without_work(Share share) {
+  share.readings = {.power_w = share.readings.power_w};
+  share.idle = share.whole_utilization = std::nullopt;
   return share;
 }
 

@@ -18,8 +18,8 @@ bool is_contained(const Finding& finding) {
 }
 
 Blame blame_for(const Finding& finding) {
-  if (finding.severity == Severity::critical || is_contained(finding)) return Blame::hardware;
-  return finding.action == Action::check_application ? Blame::program : Blame::none;
+  if (finding.id == "application-fault") return Blame::program;
+  return finding.severity == Severity::critical || is_contained(finding) ? Blame::hardware : Blame::none;
 }
 
 Strike strike_of(const Finding& finding, double at, Text gpu) {
@@ -34,6 +34,8 @@ std::vector<GpuRef> gpus_of(const Finding& finding) {
 
 // A finding about no GPU meets every workload only if it is a fatal error of an NVSwitch or of the driver.
 void add_for_each_gpu(const Finding& finding, const NodeReport& report, double at, std::vector<Blow>& blows) {
+  // That is about the node's set-up or another job, and did nothing to this one.
+  if (finding.action == Action::fix_config) return;
   const std::vector<GpuRef> gpus = gpus_of(finding);
   for (const GpuRef gpu : gpus) {
     if (const Text& uuid = report.gpus.at(gpu).uuid) blows.push_back({strike_of(finding, at, uuid)});
@@ -57,7 +59,7 @@ void add_for_lines(const CodeCount& lines, const NodeReport& report, double at, 
     for (const GpuRef ref : gpus_of(finding)) {
       const Gpu& gpu = report.gpus.at(ref);
       if (!gpu.uuid || !is_there(gpu.pci)) continue;
-      Blow& blow = blows.emplace_back(Blow{strike_of(finding, at, gpu.uuid), lines.pid});
+      Blow& blow = blows.emplace_back(Blow{strike_of(finding, at, gpu.uuid), true, lines.pid});
       if (finding.gpu != ref) blow.strike.summary = fmt::format("{} logged {}", gpu.label(), lines.code);
     }
   }
@@ -103,11 +105,13 @@ std::vector<Blow> BlowFinder::find(const AgentStatus& status, const std::vector<
 void deal(const Blow& blow, const std::optional<WorkloadRef>& culprit, Roll& roll) {
   constexpr double kBlurSeconds = 1.5;  // Slurm's times are cut to whole seconds
   const double at = blow.strike.at;
-  const auto was_there = [&](const DeviceUse& use) {
-    return use.held_to >= blow.since - kBlurSeconds && (!blow.strike.gpu || use.device.gpu == blow.strike.gpu);
-  };
   std::vector<JobRecord*> met;
   for (auto& [ref, record] : roll.records()) {
+    // One that is known only from its processes was last seen in the last sample, however long before that was.
+    const double since = blow.was_silent || !record.is_announced ? blow.since : at;
+    const auto was_there = [&](const DeviceUse& use) {
+      return use.held_to >= since - kBlurSeconds && (!blow.strike.gpu || use.device.gpu == blow.strike.gpu);
+    };
     if (record.started_at <= at && std::ranges::any_of(record.devices, was_there)) met.push_back(&record);
   }
   // Where one ended and the next began, it is the first that the fault has ended.
@@ -122,11 +126,14 @@ void deal(const Blow& blow, const std::optional<WorkloadRef>& culprit, Roll& rol
     return culprit && ref.kind == culprit->kind && ref.id.substr(0, ref.id.find('.')) == culprit->id;
   };
   if (std::ranges::any_of(met, is_culprit)) std::erase_if(met, std::not_fn(is_culprit));
-  Strike strike = blow.strike;
-  const bool harms_one = strike.blame == Blame::program || strike.finding == "ecc-contained";
-  strike.is_certain =
-      !harms_one || std::ranges::count_if(met, [](const JobRecord* record) { return !record->workload.is_step; }) == 1;
-  for (JobRecord* record : met) add_strike(strike, *record);
+  const auto workloads = std::ranges::count_if(met, [](const JobRecord* record) { return !record->workload.is_step; });
+  for (JobRecord* record : met) {
+    // A job may have had a process that no sample showed; a bare process is not another.
+    const bool names_another = blow.pid && record->workload.ref.kind == WorkloadKind::process && !is_culprit(record);
+    Strike strike = blow.strike;
+    strike.is_certain = !blow.harms_one || (workloads == 1 && !names_another);
+    add_strike(std::move(strike), *record);
+  }
 }
 
 }  // namespace gpuward

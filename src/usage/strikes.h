@@ -12,8 +12,10 @@ namespace gpuward {
 // A fault on its way to the workloads that it met.
 struct Blow {
   Strike strike;
-  Number pid;                // if it harmed that process alone
+  bool harms_one = false;  // process, and not all that are on the GPU
+  Number pid;
   double since = strike.at;  // when its GPU last answered, if that was earlier
+  bool was_silent = false;   // for longer than the time between samples
 };
 
 // Picks what is new out of each verdict.

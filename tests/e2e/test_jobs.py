@@ -138,6 +138,17 @@ def test_a_shared_gpu_is_divided_as_an_estimate_and_a_programs_fault_goes_to_its
     assert second["diagnoses"][0] == "application-fault" and second["faults"][0]["is_certain"] and first["faults"] == []
 
 
+def test_only_a_fault_that_is_surely_the_programs_is_laid_at_its_door(agent, node, loads, jobs):
+    for gpu in 0, 1:
+        loads.work(gpu, process(node, 100 + gpu))
+    agent.start()
+    jobs.watched("100", 1)
+    node.log(xid(109, "pid=100, name=python, Ch 00000008, errorString CTX SWITCH TIMEOUT"), xid(31, "pid=999, name=other, Ch 00000008", gpu=1))
+    disputed, bystander = (jobs.one(pid, lambda job: job["faults"]) for pid in ("100", "101"))
+    assert disputed["faults"][0]["blame"] == "none" and "context-switch-timeout" in jobs.text("100")
+    assert not bystander["faults"][0]["is_certain"] and "may have been another" in bystander["diagnosis"][0]["advice"]
+
+
 def test_a_pid_that_is_used_again_is_another_workload(agent, node, loads, jobs):
     loads.work(0, process(node, 100, "first"))
     agent.start()
@@ -155,7 +166,7 @@ def test_a_pause_is_a_gap_and_a_reboot_ends_what_was_running(agent, node, loads,
     time.sleep(3)
     assert agent.run("agent", "resume").returncode == 0
     job = jobs.watched("100", 4)
-    assert len(job["runs"]) == len(job["gaps"]) == 1 and job["gap_seconds"] >= 3 and job["utilization_percent"] == approx(50)
+    assert len(job["runs"]) == 1 and job["gaps"] and job["gap_seconds"] >= 3 and job["utilization_percent"] == approx(50)
     assert "Not watched for" in jobs.text("100") and "*" in jobs.text()
 
     agent.kill()

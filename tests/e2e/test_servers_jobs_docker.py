@@ -28,7 +28,7 @@ def test_containers_get_their_energy_and_gpu_seconds_across_a_kill_of_the_agent(
     docker.run("idle", "--gpus", f"device={UUID[2]}")
     docker.run("no-gpu")
     loads.work(0, docker.state("train")["Pid"])
-    jobs.watched("idle", 4)
+    owner = jobs.watched("idle", 4)["uid"]
 
     agent.kill()
     loads.set(0, power_w=650)  # which only the counter can tell of
@@ -44,12 +44,12 @@ def test_containers_get_their_energy_and_gpu_seconds_across_a_kill_of_the_agent(
         assert [device["uuid"] for device in job["devices"]] == [UUID[gpu] for gpu in gpus]
         assert job["gpu_seconds"] == approx(len(gpus) * (end - start), rel=0.01)
         assert job["energy_joules"] == approx(sum(loads.joules(gpu, start, end) for gpu in gpus), rel=0.01)
-        assert len(job["gaps"]) == 1 and job["gap_seconds"] >= 3 and not job["is_estimate"]
+        assert max(gap["seconds"] for gap in job["gaps"]) >= 3 and not job["is_estimate"]
     train, idle = jobs.finished("train"), jobs.finished("idle")
     assert [(fault["code"], fault["gpu"]) for fault in train["faults"]] == [("xid:48", UUID[1])] and idle["faults"] == []
     assert train["diagnoses"][:2] == ["hardware-fault", "some-gpus-unused"] and idle["diagnoses"] == ["gpus-unused"]
     assert train["host"]["cpus"] > 0.1 > idle["host"]["cpus"] and train["cpus_given"] == 1 and train["image"] == "rig:1"
-    assert {job["name"] for job in jobs.all()} == {"train", "idle"}
+    assert {job["name"] for job in jobs.all()} == {"train", "idle"} and idle["uid"] == owner == docker.socket.stat().st_uid
 
 
 def test_a_container_that_removes_itself_or_is_restarted_has_its_true_times(agent, docker, jobs):

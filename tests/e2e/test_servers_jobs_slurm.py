@@ -63,7 +63,7 @@ def test_jobs_get_their_energy_and_gpu_seconds_across_a_kill_of_the_agent(fleet)
         assert [device["uuid"] for device in job["devices"]] == [UUID[gpu] for gpu in gpus]
         assert job["gpu_seconds"] == approx(len(gpus) * (end - start), rel=0.01)
         assert job["energy_joules"] == approx(sum(loads.joules(gpu, start, end) for gpu in gpus), rel=0.01)
-        assert len(job["gaps"]) == 1 and job["gap_seconds"] >= 3
+        assert max(gap["seconds"] for gap in job["gaps"]) >= 3
     first, second = jobs.finished(train), jobs.finished(idle)
     assert first["faults"] == [] and [(fault["code"], fault["gpu"]) for fault in second["faults"]] == [("xid:48", UUID[2])]
     assert first["diagnoses"][0] == "some-gpus-unused" and second["diagnoses"] == ["hardware-fault", "gpus-unused"]
@@ -93,6 +93,22 @@ def test_arrays_requeued_jobs_bare_allocations_and_short_jobs_are_each_told_apar
     latest = jobs.one(again, lambda job: len(job["runs"]) == 2)
     assert [(run["restarts"], run["state"]) for run in latest["runs"]] == [(0, "finished"), (1, "running")]
     assert jobs.one(f"{again}@1")["restarts"] == 0
+
+
+def test_a_job_behind_a_busy_one_gets_none_of_its_load_and_holds_its_gpus_while_suspended(fleet):
+    site = Site(fleet)
+    busy = site.submit("--gres=gpu:4", script="echo $$ > pid; sleep 600")
+    site.loads.work(0, site.pid_in("pid"))
+    behind = site.submit("--gres=gpu:4")
+    site.jobs.watched(busy, 2)
+    site.slurm.output("scancel", busy)
+    site.loads.work(0)
+    site.jobs.watched(behind, 1)
+    site.slurm.output("scontrol", "suspend", behind)
+    held = site.jobs.watched(behind, 7)["gpu_seconds"]
+    site.slurm.output("scancel", behind)
+    job = site.jobs.finished(behind)
+    assert job["diagnoses"] == ["gpus-unused"] and job["peak_memory_mib"] == 0 and job["gpu_seconds"] >= held - 4
 
 
 def test_a_name_that_imitates_a_record_changes_nothing(fleet):

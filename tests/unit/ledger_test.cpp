@@ -52,6 +52,16 @@ class Node {
                date());
   }
 
+  // It takes a second for it to be seen.
+  void start_process(std::size_t gpu, std::int64_t pid, const Text& job = {}) {
+    gpus[gpu].processes.push_back({.pid = pid});
+    pass(1);
+    Occupant who{.pid = pid, .run = "5", .cpus = 1};
+    if (job) who.owner = {WorkloadKind::slurm, *job};
+    if (job) who.step = "0";
+    ledger.identify(who);
+  }
+
   void restart(const char* boot = "boot") { ledger = Ledger(ledger.settled(date()), boot, "gpu07"); }
 
   [[nodiscard]] std::vector<JobRecord> records() const {
@@ -146,6 +156,7 @@ TEST(Ledger, AJobOfWhichNothingIsHeardEndsAndCanComeBack) {
   node.is_heard = false;
   node.pass(1000);
   EXPECT_NEAR(node.row("1").gpu_s, 100, 1e-3);
+  EXPECT_NEAR(node.row("1").energy_j.value(), 100 * 100, 0.1);
   EXPECT_TRUE(node.records()[0].end_is_estimate);
   node.is_heard = true;
   node.pass(100);
@@ -157,9 +168,7 @@ TEST(Ledger, AJobOfWhichNothingIsHeardEndsAndCanComeBack) {
 TEST(Ledger, AProcessThatOutlivesItsJobBecomesAWorkloadOfItsOwn) {
   Node node;
   node.see("1", 0, 0);
-  node.gpus[0].processes = {{.pid = 77}};
-  node.pass(1);
-  node.ledger.identify({.pid = 77, .run = "5", .owner = WorkloadRef{WorkloadKind::slurm, "1"}});
+  node.start_process(0, 77, "1");
   node.pass(99);
   node.see("1", 0, 0, 100);
   node.pass(1000);
@@ -183,15 +192,98 @@ TEST(Ledger, AFaultBelongsToTheJobThatItEndedAndNotToTheNext) {
 
 TEST(Ledger, AGpuThatHangsIsChargedToWhoWasOnItWhenItLastAnswered) {
   Node node;
-  node.gpus[0].processes = {{.pid = 77}};
-  node.pass(1);
-  node.ledger.identify({.pid = 77, .run = "5"});
+  node.start_process(0, 77);
   node.pass(9);
   node.gpus[0].uuid.reset();
   node.pass(12);
   node.ledger.add_blow(
       {{.at = node.date(), .finding = "gpu-unresponsive", .blame = Strike::Blame::hardware, .gpu = "GPU-0"}});
   EXPECT_EQ(node.row("77").diagnoses, "hardware-fault");
+}
+
+TEST(Ledger, AGpuThatIsSilentForAWhileLeavesAGapAndLosesNoEnergy) {
+  for (const bool is_job : {true, false}) {
+    Node node;
+    is_job ? node.see("77", 0, 0) : node.start_process(0, 77);
+    node.pass(is_job ? 10 : 9);
+    const Text uuid = std::exchange(node.gpus[0].uuid, std::nullopt);
+    node.pass(200);
+    node.gpus[0].uuid = uuid;
+    node.pass(10);
+    node.ledger.identify({.pid = 77, .run = "5"});
+    EXPECT_NEAR(node.row("77").gpu_s, 220, 1e-3);
+    EXPECT_NEAR(node.row("77").gap_s, 200, 1e-3);
+    EXPECT_NEAR(node.row("77").energy_j.value(), 220 * 100, 0.1);
+    EXPECT_EQ(node.records()[0].gaps.size(), 1U);
+  }
+}
+
+TEST(Ledger, OneThatStaysThroughAGapGetsNoneOfTheEnergyOfOneThatLeft) {
+  Node node;
+  node.start_process(0, 77);
+  node.start_process(0, 78);
+  node.restart();
+  node.pass_unwatched(100);
+  node.gpus[0].processes.pop_back();
+  node.pass(1);
+  node.ledger.identify({.pid = 77, .run = "5"});
+  EXPECT_NEAR(node.row("77").energy_j.value(), 150, 0.1);
+}
+
+TEST(Ledger, TheLastSampleOfOneJobSaysNothingOfTheNext) {
+  Node node;
+  node.see("busy", 0, 0);
+  node.gpus[0].memory_used_mib = 5000;
+  node.start_process(0, 77, "busy");
+  node.pass(10);
+  node.gpus[0].processes.clear();
+  node.gpus[0].memory_used_mib = 0;
+  node.pass(1);
+  node.gpus[0].utilization_percent = 0;
+  node.see("busy", 0, 0, 10);
+  node.see("idle", 0, 10);
+  node.pass(10);
+  EXPECT_EQ(node.row("idle").diagnoses, "gpus-unused");
+  EXPECT_EQ(node.row("idle").peak_memory_mib, 0);
+}
+
+TEST(Ledger, AGpuThatOthersKeepBusyIsNotStarved) {
+  Node node;
+  node.gpus[0].utilization_percent = 100;
+  node.start_process(0, 77);
+  node.start_process(0, 78);
+  node.ledger.add_host({{WorkloadKind::process, "78"}, kStart, kStart + 100, {.cpus = 1}});
+  node.pass(20);
+  EXPECT_EQ(node.row("78").diagnoses, "");
+  node.gpus[0].utilization_percent = 10;
+  node.pass(60);
+  EXPECT_EQ(node.row("78").diagnoses, "cpu-starved");
+}
+
+TEST(Ledger, AJobOfWhichSlurmTellsVeryLateGetsItsStartAndAGap) {
+  Node node;
+  node.start_process(0, 77, "1");
+  node.pass(299);
+  node.ledger.see({{{WorkloadKind::slurm, "1"}}, "run", kStart - 100, {}, devices_named("all", node.gpus)},
+                  node.date());
+  node.pass(10);
+  EXPECT_NEAR(node.row("1").gpu_s, 2 * 410, 1e-3);
+  EXPECT_NEAR(node.row("1.0").gpu_s, 310, 1e-3);
+  const JobRecord job = node.records()[0];
+  ASSERT_EQ(job.gaps.size(), 1U);
+  EXPECT_EQ(job.gaps[0].from, kStart - 100);
+  EXPECT_FALSE(job.timeline.spans.front().utilization.mean());
+  EXPECT_EQ(job.timeline.spans.back().utilization.mean(), 0.5);
+}
+
+TEST(Ledger, HoldingsHaveNoReadingsOnceTheSamplesStop) {
+  Node node;
+  node.see("1", 0, 0);
+  node.start_process(1, 77);
+  EXPECT_EQ(node.ledger.holdings(node.date()).size(), 2U);
+  const std::vector<Holding> stale = node.ledger.holdings(node.date() + 10);
+  ASSERT_EQ(stale.size(), 1U);
+  EXPECT_FALSE(stale[0].gpu.utilization);
 }
 
 TEST(Ledger, AWeekLongJobHasABoundedTimeline) {

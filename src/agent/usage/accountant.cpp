@@ -84,13 +84,21 @@ void Accountant::census_soon(Seconds least_gap) {
   if (knows_gpus_) census_timer_.start_by(std::max(Seconds(census_at_ - steady_seconds()) + least_gap, Seconds(0)));
 }
 
+bool Accountant::needs_a_look_at_processes() const {
+  constexpr double kLongestUnchecked = 60;  // for a PID that has gone to another process
+  const auto& occupants = ledger_.occupants();
+  const double now = steady_seconds();
+  return std::ranges::any_of(occupants, [](const auto& entry) { return !entry.second; }) ||
+         (!scopes_.all().empty() && now >= std::min(next_look_at_, census_at_ + kLongestUnchecked));
+}
+
 void Accountant::start_census() {
   if (census_job_.is_busy()) return census_timer_.start(Seconds(0.1));
   census_timer_.start(site_.config.jobs.interval);
   append(awaiting_its_end_, std::exchange(awaiting_census_, {}));
   scopes_.drop_ended(ledger_);
   const Text socket = docker_socket_of(site_.config.jobs.docker_socket, site_.root);
-  if (!socket && !slurm_.spool_folder() && ledger_.occupants().empty()) return release_waiting(false);
+  if (!socket && !slurm_.spool_folder() && !needs_a_look_at_processes()) return release_waiting(false);
 
   census_at_ = steady_seconds();
   const auto work = [&](const LineSink& send) {
@@ -142,7 +150,12 @@ void Accountant::take(const News& news, Text& problem, std::string_view source) 
   problem = news.problem;
   const double now = precise_time_now();
   for (const Ending& ending : news.endings) ledger_.end(ending);
-  for (const Sighting& sighting : news.sightings) ledger_.see(sighting, now);
+  for (const Sighting& sighting : news.sightings) {
+    ledger_.see(sighting, now);
+    if (!sighting.devices && !sighting.ended_at)
+      journal("cannot tell which GPUs job {} was given, so it holds only those that it runs on",
+              sighting.workload.ref.id);
+  }
   scopes_.add(news.scopes);
   if (news.is_empty()) return;
   has_new_workloads_ = true;
@@ -187,7 +200,7 @@ void Accountant::answer(JobQuery query, Bookkeeper::Answer reply) {
 // Bare processes are left out, since each rank of one program would pass for a job of its own.
 std::map<std::string, std::string> Accountant::sole_holders() const {
   std::map<std::string, std::string> holders;
-  for (const Holding& holding : ledger_.holdings()) {
+  for (const Holding& holding : holdings()) {
     if (!holding.is_held || holding.workload.ref.kind == WorkloadKind::process) continue;
     if (const auto [entry, is_first] = holders.emplace(holding.device.gpu, holding.workload.short_id()); !is_first)
       entry->second.clear();

@@ -27,7 +27,7 @@ class Accountant {
   void bring_up_to_date(std::function<void()> done);
   void answer(JobQuery query, Bookkeeper::Answer reply);
 
-  [[nodiscard]] std::vector<Holding> holdings() const { return ledger_.holdings(); }
+  [[nodiscard]] std::vector<Holding> holdings() const { return ledger_.holdings(precise_time_now()); }
   [[nodiscard]] std::map<std::string, std::string> sole_holders() const;  // the job or container on each GPU, by UUID
 
   // Why the records may be behind, or lack a workload.
@@ -37,6 +37,7 @@ class Accountant {
   void open_ledger(Checkpoint checkpoint);
   void add_round();
   void census_soon(Seconds least_gap);
+  [[nodiscard]] bool needs_a_look_at_processes() const;
   void start_census();
   void end_census(const Result<Job::End>& end);
   void take(const Census& census);

@@ -104,6 +104,12 @@ class Inquiry {
         if (parse_uuid(name)) append(devices, devices_named(name, gpus_));
       }
       if (devices.size() == job.gpus->size()) return devices;
+      // Whole GPUs have only numbers there, which tell nothing unless it has them all.
+      for (const Gpu& gpu : gpus_) {
+        if (gpu.mig_enabled != true) append(devices, devices_of(gpu));
+      }
+      if (devices.size() == job.gpus->size() && split(names, ',').size() == devices.size() && !names.empty())
+        return devices;
     }
     return std::nullopt;
   }
