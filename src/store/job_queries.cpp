@@ -130,9 +130,10 @@ JobAnswer list_jobs(Database& database, const JobQuery& query, const JobRowSink&
     answer.groups.assign(groups.begin() + first, groups.begin() + first + count);
     return answer;
   }
-  const std::string tail =
-      fmt::format("ORDER BY {} DESC LIMIT {} OFFSET {}", kOrders.at(static_cast<std::size_t>(query.order)),
-                  query.limit.value_or(-1), query.offset);
+  std::string tail = fmt::format("ORDER BY {} DESC", kOrders.at(static_cast<std::size_t>(query.order)));
+  // Even "no limit" would make SQLite sort in a tree, which takes twice as long for all the rows.
+  if (query.limit || query.offset > 0)
+    tail += fmt::format(" LIMIT {} OFFSET {}", query.limit.value_or(-1), query.offset);
   select_matching(database, query, kColumns, tail, [&](const Row& row) {
     sink ? sink(job_rows::read(row)) : answer.rows.push_back(job_rows::read(row));
   });
