@@ -96,14 +96,17 @@ std::string host_of(const MetricLine& metric) {
   return is_exporter(own) ? *own : "";
 }
 
-// An ordinal, a role, or one of the suffixes that Kubernetes makes up, which have no vowels.
-bool tells_pods_apart(std::string_view word) {
-  const bool is_made_up =
-      word.size() >= 5 && word.size() <= 10 && word.find_first_of("aeiou013") == std::string_view::npos;
-  return is_made_up || (word.size() <= 4 && std::ranges::all_of(word, is_digit));
+// The suffixes that Kubernetes makes up have no vowels.
+bool is_made_up(std::string_view word) {
+  return word.size() >= 5 && word.size() <= 10 && word.find_first_of("aeiou013") == std::string_view::npos;
 }
 
-// "llama-worker-3" gives "llama", and "triton-f7cb5d77-95xcf" gives "triton". "run-7-worker-3" keeps its 7.
+bool is_ordinal(std::string_view word) {
+  return word.size() <= 4 && std::ranges::all_of(word, is_digit);
+}
+
+// "llama-worker-3" gives "llama", and "triton-f7cb5d77-95xcf" gives "triton". "sweep-7-0" and "sweep-7-95xcf"
+// keep their 7, which may be all that tells one workload from the next.
 std::string_view workload_of(std::string_view pod) {
   const auto drop_last_word_if = [&pod](const auto& applies) {
     const std::size_t dash = pod.rfind('-');
@@ -111,7 +114,7 @@ std::string_view workload_of(std::string_view pod) {
     if (drops) pod = pod.substr(0, dash);
     return drops;
   };
-  if (drop_last_word_if(tells_pods_apart)) drop_last_word_if(tells_pods_apart);
+  if (!drop_last_word_if(is_ordinal) && drop_last_word_if(is_made_up)) drop_last_word_if(is_made_up);
   drop_last_word_if([](std::string_view word) { return holds(std::array{"worker", "master", "chief"}, word); });
   return pod;
 }
@@ -127,8 +130,9 @@ const ScrapeName* find_scrape_name(std::string_view name) {
 PeerSample ScrapeValues::sample(Decimal at) const {
   const ScrapeValues& of = *this;
   const auto either = [&](ScrapeField best, ScrapeField other) { return narrowed(of[best] ? of[best] : of[other]); };
+  // One direction alone counts twice, so that it compares with a GPU that has both.
   const auto sum = [&](ScrapeField a, ScrapeField b) {
-    return of[a] && of[b] ? narrowed(*of[a] + *of[b]) : std::nullopt;
+    return either(a, b) ? Reading(*either(a, b) + *either(b, a)) : std::nullopt;
   };
   const Reading profiled = sum(nvlink_sent, nvlink_received);
   return {.at = at,

@@ -18,7 +18,8 @@ bool is_dcgm_name(std::string_view text) {
 
 bool ScrapeReader::take(const Line& line) {
   PrefixedLine prefixed{.text = trim(line.text)};
-  if (!is_dcgm_name(prefixed.text) && !prefixed.text.starts_with('#') && contains(prefixed.text, " DCGM_"))
+  if (!is_dcgm_name(prefixed.text) && !prefixed.text.starts_with('#') &&
+      (contains(prefixed.text, " DCGM_") || contains(prefixed.text, " dcgm_")))
     prefixed = split_prefixes(prefixed);
   const std::string_view text = trim(prefixed.text);
   const std::string_view name = metric_name(text);

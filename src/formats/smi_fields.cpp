@@ -176,7 +176,10 @@ constexpr auto kFields = std::to_array<Field>({
   {decimal<&Gpu::power_limit_w>, "{gpu_,}power_readings/{,current_}power_limit|{gpu ,}power readings/{,current }power limit|{,enforced.}power.limit"},
   {decimal<&Gpu::default_power_limit_w>, "{gpu_,}power_readings/default_power_limit|{gpu ,}power readings/default power limit|power.default_limit"},
 
-  {number<&Gpu::sm_clock_mhz>, "clocks/{sm_clock,sm}|clocks.{current.,}sm", vital::kClocks},
+  {number<&Gpu::sm_clock_mhz>, "clocks/{sm_clock,sm}", vital::kClocks},
+  // The graphics clock stands in where a query has no SM clock.
+  {[](Gpu& gpu, Value value) { if (const Number mhz = as_number(value)) gpu.sm_clock_mhz = mhz; }, "clocks.{current.,}sm", vital::kClocks},
+  {number<&Gpu::sm_clock_mhz>, "clocks.{current.graphics,gr}"},
   {number<&Gpu::memory_clock_mhz>, "clocks/{mem_clock,memory}|clocks.{current.memory,mem}", vital::kClocks},
   {[](Gpu& /*gpu*/, Value /*value*/) {}, "performance_state|performance state|pstate", vital::kClocks},
   {number<&Gpu::max_sm_clock_mhz>, "max_clocks/sm_clock|max clocks/sm|clocks.max.sm"},

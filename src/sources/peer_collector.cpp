@@ -31,7 +31,7 @@ void learn(PeerGpu& known, const PeerGpu& gpu) {
   known.is_divided = known.is_divided || gpu.is_divided;
 }
 
-// A file that was given twice must not make a difference seem to last.
+// Files that overlap must not make a difference seem to last.
 void put_in_order(std::vector<PeerSample>& samples) {
   if (!std::ranges::all_of(samples, [](const PeerSample& sample) { return sample.at.has_value(); })) return;
   std::ranges::stable_sort(samples, {}, &PeerSample::at);
@@ -41,11 +41,11 @@ void put_in_order(std::vector<PeerSample>& samples) {
 }  // namespace
 
 std::size_t PeerCollector::new_node(const std::string& file) {
-  nodes_.push_back({.file = file});
+  nodes_.push_back({.files = {file}});
   return nodes_.size() - 1;
 }
 
-std::size_t PeerCollector::node_for(const std::string& file, const PeerGpu& gpu) {
+std::size_t PeerCollector::node_for(const std::string& file, const PeerGpu& gpu, Decimal at) {
   const auto seen = gpu.uuid ? by_uuid_.find(*gpu.uuid) : by_uuid_.end();
   if (!gpu.node.empty()) {
     const auto [place, is_new] = by_host_.try_emplace(gpu.node);
@@ -60,10 +60,13 @@ std::size_t PeerCollector::node_for(const std::string& file, const PeerGpu& gpu)
   const std::string key = node_key_of(file);
   if (const auto by_path = by_path_.find(key); !node_of_file_ && by_path != by_path_.end())
     node_of_file_ = by_path->second;
+  // Without UUIDs, a time that goes back is the only sign that one node's output follows another's.
+  const bool starts_over = !gpu.uuid && at && at < time_in_file_;
   const auto is_in_its_place = [&](const Series& other) {
+    if (starts_over && has_same_place(other.gpu, gpu)) return true;
     if (!differ(other.gpu.uuid, gpu.uuid)) return false;
     if (gpu.index) return other.gpu.index == gpu.index;
-    return gpu.pci ? other.gpu.pci == gpu.pci : nodes_[*node_of_file_].file != file;
+    return gpu.pci ? other.gpu.pci == gpu.pci : nodes_[*node_of_file_].files[0] != file;
   };
   if (node_of_file_ && std::ranges::none_of(nodes_[*node_of_file_].series, is_in_its_place)) return *node_of_file_;
   return by_path_[key] = new_node(file);
@@ -74,14 +77,18 @@ Result<void> PeerCollector::add(const std::string& file, const PeerGpu& gpu, con
   if (file != file_) {
     file_ = file;
     node_of_file_.reset();
+    time_in_file_.reset();
   }
   is_full_ = gpus_ > kMostGpusInAll || samples_ > kMostSamplesInAll;
   if (is_full_)
     return fail("the input has more than {} GPUs or {} samples; split it by cluster or by time", kMostGpusInAll,
                 kMostSamplesInAll);
-  node_of_file_ = node_for(file, gpu);
+  node_of_file_ = node_for(file, gpu, sample.at);
+  time_in_file_ = sample.at;
+  Node& node = nodes_[*node_of_file_];
+  if (node.host.empty() && node.files.back() != file) node.files.push_back(file);
   if (gpu.uuid) by_uuid_.try_emplace(*gpu.uuid, *node_of_file_);
-  std::vector<Series>& all = nodes_[*node_of_file_].series;
+  std::vector<Series>& all = node.series;
   auto series = std::ranges::find_if(all, [&](const Series& other) { return is_same_gpu(other.gpu, gpu); });
   if (series == all.end()) {
     if (all.size() == kMostGpus)
@@ -118,9 +125,9 @@ void PeerCollector::name_node_of(const std::string& file, const std::string& hos
 }
 
 std::vector<PeerGpu> PeerCollector::finish() && {
-  std::vector<std::string> files;
+  std::vector<std::vector<std::string>> files;
   for (const Node& node : nodes_) {
-    if (node.host.empty()) files.push_back(node.file);
+    if (node.host.empty()) files.push_back(node.files);
   }
   const std::vector<std::string> names = name_nodes_by_path(files);
   auto name = names.begin();

@@ -41,11 +41,11 @@ class PeerCollector {
 
   struct Node {
     std::string host;
-    std::string file;  // the first
+    std::vector<std::string> files;  // while it has no host, or else the first
     std::vector<Series> series;
   };
 
-  std::size_t node_for(const std::string& file, const PeerGpu& gpu);
+  std::size_t node_for(const std::string& file, const PeerGpu& gpu, Decimal at);
   std::size_t new_node(const std::string& file);
   void keep(Series& series, const Text& job, const PeerSample& sample);
 
@@ -55,6 +55,7 @@ class PeerCollector {
   std::unordered_map<std::string, std::size_t> by_path_;
   std::string file_;
   std::optional<std::size_t> node_of_file_;
+  Decimal time_in_file_;  // of the last look
   std::size_t gpus_ = 0;
   std::size_t samples_ = 0;
   bool is_full_ = false;  // and has said so

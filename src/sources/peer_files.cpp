@@ -1,11 +1,13 @@
 #include "sources/peer_files.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/lists.h"
 #include "base/text.h"
 #include "formats/file_reader.h"
 #include "formats/scrape_reader.h"
+#include "sources/node_names.h"
 #include "sources/peer_collector.h"
 #include "sources/saved_files.h"
 #include "sources/text_decoding.h"
@@ -13,11 +15,21 @@
 namespace gpuward {
 namespace {
 
+// Hashes of the files read so far, each up to a point at which it gave a look.
+using Fingerprints = std::unordered_set<std::size_t>;
+
+std::size_t hash_onto(std::size_t hash, std::string_view text) {
+  constexpr std::size_t kPrime = 0x100000001b3;
+  return hash * kPrime + std::hash<std::string_view>()(text);
+}
+
 // One file. The lines of a scrape go to its reader, and all others to that of `check`.
 class PeerFile {
  public:
-  PeerFile(const std::string& name, PeerCollector& collector)
+  PeerFile(const std::string& name, PeerCollector& collector, Fingerprints& earlier)
       : collector_(collector),
+        earlier_(earlier),
+        node_key_(node_key_of(name)),
         own_{.file = name},
         scrapes_(own_,
                  [this](const PeerGpu& gpu, const Text& job, const PeerSample& sample) { add(gpu, job, sample); }),
@@ -29,6 +41,7 @@ class PeerFile {
 
   // False once the rest is not worth reading.
   bool feed(std::string_view lines) {
+    hash_ = hash_onto(hash_, lines);
     has_text_ = has_text_ || !trim(lines).empty();
     if (!scrapes_.has_begun() && !contains(lines, "DCGM_") && !contains(lines, "dcgm_") &&
         !contains(lines, "# TYPE ")) {
@@ -52,6 +65,7 @@ class PeerFile {
     const bool gave_up = others_.has_given_up();
     scrapes_.finish();
     Contents contents = others_.finish();
+    earlier_.merge(fingerprints_);
     if (contents.parts.size() == 1 && contents.parts[0].host)
       collector_.name_node_of(own_.file, *contents.parts[0].host);
     // What `check` says of a file as a whole is about what `check` looks for.
@@ -70,6 +84,10 @@ class PeerFile {
   void add(const PeerGpu& gpu, const Text& job, const PeerSample& sample) {
     if (refusal_ || !sample.has_readings()) return;
     has_looks_ = true;
+    // A copy of a file must not make a difference seem to last. Where nothing names the GPU, it must be of one node.
+    const std::size_t fingerprint = gpu.uuid || !gpu.node.empty() ? hash_ : hash_onto(hash_, node_key_);
+    if (earlier_.contains(fingerprint)) return;
+    fingerprints_.insert(fingerprint);
     if (const auto added = collector_.add(own_.file, gpu, job, sample); !added) refusal_ = added.error().message;
   }
 
@@ -80,6 +98,10 @@ class PeerFile {
   }
 
   PeerCollector& collector_;
+  Fingerprints& earlier_;
+  Fingerprints fingerprints_;
+  std::string node_key_;
+  std::size_t hash_ = 0;  // of the text so far
   Contents own_;
   ScrapeReader scrapes_;
   FileReader others_;
@@ -91,10 +113,11 @@ class PeerFile {
 
 PeerInput collect(const std::function<void(SavedInput&)>& walk) {
   PeerCollector collector;
+  Fingerprints fingerprints;
   SavedInput input;
   input.read_instead = [&](PeekSource& source, const std::string& name) {
     if (collector.is_full()) return;
-    PeerFile file(name, collector);
+    PeerFile file(name, collector, fingerprints);
     const auto outcome = read_text(source, [&](std::string_view lines) { return file.feed(lines); });
     std::vector<Unchecked> problems = file.finish();
     // Whatever else looks wrong with the text follows from the failure to read it.

@@ -99,9 +99,27 @@ TEST(PeerProperties, TheOrderOfTheGpusChangesNoFinding) {
 
 TEST(NodeNames, ComeFromTheFileThenItsFolderThenItsPath) {
   EXPECT_EQ(
-      name_nodes_by_path({"a/smi-gpu07.csv.gz", "a/10.0.0.8.prom", "n1/nvidia-smi.txt", "n2/load.csv", "n3/load.csv",
-                          "x/1.csv", "x/2.csv", "stdin", "stdin"}),
+      name_nodes_by_path({{"a/smi-gpu07.csv.gz"},
+                          {"a/10.0.0.8.prom"},
+                          {"n1/nvidia-smi.txt"},
+                          {"n2/load.csv"},
+                          {"n3/load.csv"},
+                          {"x/1.csv"},
+                          {"x/2.csv"},
+                          {"stdin"},
+                          {"stdin"}}),
       (std::vector<std::string>{"gpu07", "10.0.0.8", "n1", "n2", "n3", "x/1.csv", "x/2.csv", "stdin#1", "stdin#2"}));
+}
+
+TEST(NodeNames, LeaveOutTimesAndWhatANodesFilesDoNotShare) {
+  EXPECT_EQ(name_nodes_by_path({{"a1_2026-07-14_08-30.csv"},
+                                {"2026-07-14T08:30:00Z-a2.csv"},
+                                {"a3_08:30.csv"},
+                                {"20260714_10.0.0.8.prom"},
+                                {"a-5-010.csv", "a-5-011.csv"},
+                                {"1-a6.csv", "2-a6.csv"},
+                                {"gpu-t4-01.csv"}}),
+            (std::vector<std::string>{"a1", "a2", "a3", "10.0.0.8", "a-5", "a6", "gpu-t4-01"}));
 }
 
 const std::vector<Gpu>& one_gpu() {
