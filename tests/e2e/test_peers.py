@@ -99,6 +99,61 @@ def test_a_lower_power_limit_is_given_as_the_cause():
     assert f"nvidia-smi -i {uuid_of(1, 4)} -pl 700" in finding["fix"]
 
 
+def without(text, *fields):
+    return "".join(line for line in text.splitlines(True) if not any(field in line for field in fields))
+
+
+def test_a_busier_ranks_work_is_allowed_for_once():
+    shares = {(node, index): 0.82 + 0.18 * (index * 8 + node) / 63 for node in range(8) for index in range(8)}
+    uneven = [Change(*place, {"busy": share, "dram": share, "power": 0.2 + 0.8 * share}) for place, share in shares.items()]
+    assert peers_of(Run(*uneven, nodes=8).scrapes())["verdict"] == "healthy"
+    assert named(peers_of(Run(*uneven, Change(5, 7, {"power": 1.15}), nodes=8).scrapes())) == [("peer-power", "gpu05", 7)]
+
+
+def test_a_straggler_that_is_busier_than_the_ranks_that_wait_is_named():
+    waiting = [Change(node, None, {"busy": 0.8, "power": 0.94}) for node in range(3)]
+    text = small(*waiting, Change(3, None, {"clock": 0.8})).scrapes()
+    for fields in ([], ["POWER_LIMIT"], ["POWER_LIMIT", "MEM_COPY_UTIL"]):
+        assert named(peers_of(without(text, *fields))) == [("peer-slow", "gpu03", None)]
+
+
+@pytest.mark.parametrize("other_work", [{"memory": 1.2}, {"memory": 1.2, "power": 1.15}])
+def test_other_work_excuses_a_clock_only_if_there_may_be_a_cap_and_that_is_said(other_work):
+    text = without(small(Change(2, 5, {"clock": 0.8, **other_work})).scrapes(), "MEM_COPY_UTIL")
+    assert named(peers_of(text)) == THE_SLOW_GPU
+    assert named(peers_of(text.replace("ENFORCED_POWER_LIMIT", "CLOCK_THROTTLE_REASONS").replace("} 700\n", "} 0\n"))) == THE_SLOW_GPU
+    for excused in (without(text, "POWER_LIMIT"), text.replace("} 700\n", "} 530\n")):
+        report = peers_of(excused)
+        assert report["verdict"] == "healthy" and "1 GPU (gpu02 GPU 5): clearly lower" in report.why_unchecked("SM clock")
+
+
+@pytest.mark.parametrize("dip, is_said", [(range(10, 20), True), (range(16, 20), True), (range(4, 12), False)])
+def test_a_collapse_that_is_still_going_on_is_said(dip, is_said):
+    report = peers_of(small(Change(2, 5, {"clock": 0.5, "nvlink": 0.1}, dip), rounds=20).scrapes())
+    assert report["verdict"] == "healthy"
+    for what in ("SM clock", "NVLink"):
+        assert ("1 GPU (gpu02 GPU 5): worse than the peers' at the end" in report.why_unchecked(what)) == is_said
+
+
+def test_a_lighter_rank_may_have_less_traffic():
+    assert peers_of(small(Change(1, 3, {"nvlink": 0.55, "busy": 0.6, "dram": 0.6, "power": 0.7})).scrapes())["verdict"] == "healthy"
+
+
+def test_copies_of_a_file_are_one_look(tmp_path):
+    text = small(SLOW_GPU, rounds=1).scrapes()
+    copies = [write(tmp_path / f"copy{number}", text) for number in range(5)]
+    for paths in (copies, copies[:1] * 5):
+        assert peers(*paths).only["samples"] == 1
+
+
+def test_the_graphics_clock_and_one_direction_of_a_link_stand_in():
+    csv = small(SLOW_GPU).csv(2)
+    assert named(peers_of(csv.replace("current.sm", "current.graphics"))) == [("peer-slow", "stdin", 5)]
+    assert named(peers_of(csv.replace("memory.used [MiB]", "clocks.gr [MHz]"))) == [("peer-slow", "stdin", 5)]
+    sent = re.sub(r"(?m)^DCGM_FI_DEV_NVLINK_BANDWIDTH_TOTAL(.*)", r"DCGM_FI_PROF_NVLINK_TX_BYTES\g<1>000000", small(Change(1, 3, {"nvlink": 0.2})).scrapes())
+    assert named(peers_of(sent)) == [("peer-link", "gpu01", 3)]
+
+
 def test_heat_is_judged_at_like_power_and_joins_a_slow_clock():
     assert named(peers_of(small(Change(1, 2, {"temperature": 1.5})).scrapes())) == [("peer-hot", "gpu01", 2)]
     assert peers_of(small(Change(1, 2, {"temperature": 1.3, "power": 1.5, "dram": 1.7})).scrapes())["verdict"] == "healthy"
@@ -115,8 +170,11 @@ def test_a_node_that_may_run_other_work_is_not_named_for_its_power(tmp_path):
 
 def test_other_jobs_are_not_peers_unless_asked():
     text = small(Change(2, None, {"clock": 0.8, "power": 0.85})).scrapes(labels='Hostname="gpu{node:02}",hpc_job="{node}"')
-    assert peers_of(text)["verdict"] == "healthy"
+    report = peers_of(text)
+    assert report["verdict"] == "healthy" and "--across-jobs" in report.why_unchecked("other jobs")
     assert named(peers_of(text, "--across-jobs")) == [("peer-slow", "gpu02", None)]
+    assert "--across-jobs" in peers_of(Run(nodes=1).scrapes(labels='hpc_job="{index}"')).why_unchecked("other jobs")
+    assert not any(peers_of(Run(nodes=nodes).scrapes()).why_unchecked("other jobs") for nodes in (1, 2))
 
 
 def test_too_few_peers_is_said_and_is_unknown():
@@ -139,6 +197,8 @@ def test_idle_gpus_are_not_compared():
         ('Hostname="nvidia-dcgm-exporter-{node}",node="gpu{node:02}",pod="nvidia-dcgm-exporter-{node}"', None),
         ('Hostname="gpu{node:02}",pod="dcgm-exporter-x",exported_namespace="ml",exported_pod="run-7-worker-{node}"', "ml/run-7"),
         ('Hostname="gpu{node:02}",pod_namespace="ml",pod_name="serve-f7cb5d77-95xcf"', "ml/serve"),
+        ('Hostname="gpu{node:02}",namespace="ml",pod="trial-4-{node}"', "ml/trial-4"),
+        ('Hostname="gpu{node:02}",namespace="ml",pod="trial-4-95xcf"', "ml/trial-4"),
         (['Hostname="gpu{node:02}",hpc_job="12"', 'Hostname="gpu{node:02}",hpc_job="13"'], "12+13"),
     ],
 )
@@ -193,6 +253,34 @@ def test_archives_loops_without_identity_and_nodes_in_one_file(tmp_path):
     assert named(peers_of(re.sub(r"(?m)^([^,]*), [^,]*, [^,]*", r"\1", fleet.csv(2)))) == [("peer-slow", "stdin", 5)]
     by_pdsh = "".join(f"gpu{node:02}: {line}" for node in range(4) for line in fleet.scrape(node, 0, labels='x="y"').splitlines(True))
     assert named(peers_of(by_pdsh)) == THE_SLOW_GPU
+
+
+def test_pdsh_names_the_nodes_of_the_oldest_exporter():
+    fleet = small(SLOW_GPU)
+    text = "".join(f"gpu{node:02}: {line}" for node in range(4) for line in fleet.scrape(node, 0, labels='x="y"').splitlines(True))
+    text = text.replace("DCGM_FI_DEV_SM_CLOCK", "dcgm_sm_clock").replace("DCGM_FI_DEV_GPU_UTIL", "dcgm_gpu_utilization")
+    assert named(peers_of(text)) == THE_SLOW_GPU
+
+
+@pytest.mark.parametrize(
+    "name", ["gpu{node:02}/a100.txt", "gpu{node:02}/run2.txt", "gpu{node:02}/t{moment}.txt", "gpu{node:02}_2026-07-14_08-{moment:02}.txt", "2026-07-1{moment}/gpu{node:02}.txt"]
+)
+def test_paths_keep_nodes_without_uuids_apart(tmp_path, name):
+    fleet = small(Change(2, 5, {"power": 1.3}), rounds=6 if "moment" in name else 1)
+    report = peers(fleet.save_each(fleet.table, tmp_path, name))
+    assert named(report) == [("peer-power", "gpu02", 5)]
+    assert (len(report["gpus"]), report.only["samples"]) == (32, fleet.rounds)
+
+
+def test_a_nodes_name_is_what_its_files_share(tmp_path):
+    fleet = small(SLOW_GPU)
+    assert named(peers(fleet.save_each(fleet.xml, tmp_path, "gpu{node:02}-{moment:03}.xml"))) == THE_SLOW_GPU
+
+
+def test_without_uuids_a_time_that_goes_back_starts_another_node():
+    text = re.sub(r" (uuid|GPU-[-\w]+),", "", "".join(map(small(SLOW_GPU).csv, range(4))))
+    report = peers_of(text)
+    assert named(report) == [("peer-slow", "stdin#3", 5)] and len(report["gpus"]) == 32
 
 
 def test_a_long_loop_is_thinned_over_its_whole_length():

@@ -67,6 +67,9 @@ class Cluster {
     first_rank_work_ = dice_.between(1, 1.3);
     has_profiling_ = dice_.chance(0.5);
     has_job_ = dice_.chance(0.5);
+    // As with batches of unequal length. The lighter ranks either wait in a kernel or leave the GPU idle.
+    unevenness_ = dice_.chance(0.5) ? dice_.between(0.05, 0.3) : 0;
+    waits_idle_ = dice_.chance(0.5);
     pace_ = plan.slow_node >= 0 ? 0.8 : plan.slow_rank >= 0 ? 0.9 : 1;
     for (int i = 0; i < plan.samples; ++i) {
       const bool writes_checkpoint = plan.samples > 1 && dice_.chance(0.05);
@@ -96,6 +99,7 @@ class Cluster {
  private:
   struct Rank {
     double work;
+    double busy;
     double traffic;
     double memory_mib;
     double speed;
@@ -108,7 +112,9 @@ class Cluster {
     const int number = node * kGpusPerNode + index;
     const int stage = node * stages_ / plan_.nodes;
     const double extra = number == 0 ? first_rank_work_ : 1;
-    return {.work = intensity_ * stage_work_[stage] * extra * dice_.jitter(0.015),
+    const double share = 1 - dice_.between(0, unevenness_);
+    return {.work = intensity_ * stage_work_[stage] * extra * share * dice_.jitter(0.015),
+            .busy = 0.985 * (waits_idle_ ? share : 1),
             .traffic = stages_ > 1 && (stage == 0 || stage == stages_ - 1) ? 20e9 : 40e9,
             .memory_mib = (66000 - 2500 * stage) * std::sqrt(extra) * dice_.jitter(0.005),
             .speed = node == plan_.slow_node     ? 0.8
@@ -132,7 +138,7 @@ class Cluster {
     const double clock = capped * rank.speed * (dips ? 0.7 : 1);
     const double power_w = (kRestW + wanted_w * std::pow(capped, 2.5) * (dips ? 0.6 : rank.speed)) * appetite;
     const auto noisy = [this](double value, double sigma) { return static_cast<float>(value * dice_.jitter(sigma)); };
-    const float busy = noisy(phase < 0.1 ? 0.05 : 0.985, 0.015);
+    const float busy = noisy(phase < 0.1 ? 0.05 : rank.busy, 0.015);
     PeerSample sample{.at = 30.0 * i,
                       .utilization = busy < 1 ? busy : 1,
                       .dram_activity = noisy(0.6 * work, 0.03),
@@ -155,6 +161,8 @@ class Cluster {
   double first_rank_work_ = 1;
   bool has_profiling_ = false;  // else it has what nvidia-smi gives
   bool has_job_ = false;
+  double unevenness_ = 0;
+  bool waits_idle_ = false;
   double pace_ = 1;
   std::vector<double> phases_;
 };

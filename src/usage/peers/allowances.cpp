@@ -21,8 +21,15 @@ Decimal log_of_activity(Reading share) {
   return share ? Decimal(std::log(*share + 0.1)) : std::nullopt;
 }
 
-double lead_in(PeerMeasure measure, const PeerSample& gpu, const PeerSample& peers) {
-  return std::max(0.0, std::log(ratio(measure, gpu, peers).value_or(1)));
+Decimal log_of(Reading reading) {
+  return reading > 0 ? Decimal(std::log(*reading)) : std::nullopt;
+}
+
+// Unknown if the input has neither clock reasons nor a power limit.
+Flag is_at_power_cap(const PeerSample& sample) {
+  if ((sample.clock_reasons.value_or(0) & clock_reason::kPowerCap) != 0) return true;
+  if (sample.power_w && sample.power_limit_w) return *sample.power_w >= 0.9 * *sample.power_limit_w;
+  return sample.clock_reasons ? Flag(false) : std::nullopt;
 }
 
 double link_allowance(PeerMeasure link, const Profile& gpu, const PeerSample& peers, LinkStanding standing) {
@@ -33,8 +40,9 @@ double link_allowance(PeerMeasure link, const Profile& gpu, const PeerSample& pe
   // It may be running a program of its own.
   if (!gpu.job && (share < kNextToNone || !standing.is_only_one_low)) return kAll;
   // The ends of a pipeline have one neighbour where the other stages have two.
-  if (share >= kUnderHalf) return standing.is_only_one_low && !standing.is_first_or_last ? 0 : kAll;
-  return standing.is_only_one_low || is_like_load(gpu.typical, peers) ? 0 : kAll;
+  const bool is_alike = is_like_load(gpu.typical, peers);
+  if (share >= kUnderHalf) return standing.is_only_one_low && is_alike && !standing.is_first_or_last ? 0 : kAll;
+  return standing.is_only_one_low || is_alike ? 0 : kAll;
 }
 
 }  // namespace
@@ -54,8 +62,16 @@ Decimal work_in(const PeerSample& sample) {
   return cores ? cores : memory ? memory : log_of_activity(per_second(sample.utilization));
 }
 
+Decimal time_busy_in(const PeerSample& sample) {
+  return log_of(sample.utilization);
+}
+
+Decimal clock_in(const PeerSample& sample) {
+  return log_of(sample.sm_clock_mhz);
+}
+
 Decimal power_in(const PeerSample& sample) {
-  return sample.power_w > 0 ? Decimal(std::log(*sample.power_w)) : std::nullopt;
+  return log_of(sample.power_w);
 }
 
 bool has_other_limit(const PeerSample& gpu, const PeerSample& peers) {
@@ -71,17 +87,12 @@ double clock_allowance(const Profile& gpu, const PeerSample& peers, double doubt
   // Utilisation is an average over the last moment, and can outlive the work.
   if (gpu.is_brief() && (reasons & clock_reason::kIdle) != 0) return kAll;
   const double power = ratio(&PeerSample::power_w, gpu.typical, peers).value_or(1);
-  if (power < 0.92) return 0;
-  if (is_like_load(gpu.typical, peers)) return power > 1.1 ? kAll : doubt;
-  // Without activity, other use of memory is the only sign of other work.
+  const Flag is_capped = is_at_power_cap(gpu.typical);
+  if (power < 0.92 || is_capped == false) return 0;
+  // Utilisation does not show how heavy the kernels are. Without activity, power and memory are the only signs of it.
+  if (power > 1.1 && (is_capped || !gpu.typical.tensor_activity)) return kAll;
   const bool shows_its_work = gpu.typical.tensor_activity || gpu.typical.dram_activity;
-  return power > 1.03 || (!shows_its_work && !is_like_memory(gpu.typical, peers)) ? kAll : doubt;
-}
-
-// Each of these alone can raise the power: more time busy, and a higher clock with the voltage that it takes.
-double power_allowance(const Profile& gpu, const PeerSample& peers, double doubt) {
-  return std::max({doubt, lead_in(&PeerSample::utilization, gpu.typical, peers),
-                   2 * lead_in(&PeerSample::sm_clock_mhz, gpu.typical, peers)});
+  return shows_its_work || is_like_memory(gpu.typical, peers) ? doubt : kAll;
 }
 
 double heat_allowance(const Profile& gpu, const PeerSample& peers, double doubt) {

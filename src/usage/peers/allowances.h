@@ -8,11 +8,12 @@ namespace gpuward::peers {
 
 // Causes, as logarithms.
 Decimal work_in(const PeerSample& sample);
+Decimal time_busy_in(const PeerSample& sample);
+Decimal clock_in(const PeerSample& sample);
 Decimal power_in(const PeerSample& sample);
 
 // Each allowance is a gauge's badness, and infinite if all of a difference may be the work's. `doubt` is the Norm's.
 double clock_allowance(const Profile& gpu, const PeerSample& peers, double doubt);
-double power_allowance(const Profile& gpu, const PeerSample& peers, double doubt);
 double heat_allowance(const Profile& gpu, const PeerSample& peers, double doubt);
 
 // Where a GPU stands among those whose link traffic is compared.

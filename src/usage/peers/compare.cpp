@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
+#include "base/lists.h"
 #include "base/statistics.h"
 #include "base/text.h"
 #include "usage/peers/groups.h"
@@ -94,6 +96,42 @@ void note_what_was_not_compared(Members members, const Comparisons& comparisons,
                   kParts));
 }
 
+void note_what_was_not_named(const Members& members, const Comparisons& comparisons, Gaps& gaps) {
+  gaps.note(
+      members,
+      [&](const Profile& gpu) {
+        return comparisons.excused.contains({&gpu, &kSmClock});
+      },
+      kSmClock.name, "clearly lower than the peers', but other work may be the cause, by way of the power cap");
+  for (const Gauge* gauge : kGauges) {
+    gaps.note(
+        members,
+        [&](const Profile& gpu) {
+          return comparisons.recent.contains({&gpu, gauge});
+        },
+        gauge->name,
+        "worse than the peers' at the end of the series, but not yet for long enough to be named; look again");
+  }
+}
+
+// GPUs whose job keeps them from the only peers that could show a slow node, or from any peers.
+void note_confined_jobs(const std::vector<Members>& groups, Gaps& gaps) {
+  std::map<std::string, Members> by_model;
+  for (const Members& group : groups) append(by_model[model_key(group[0]->gpu->model)], Members(group));
+  std::map<std::string, std::size_t> nodes_with;
+  for (const auto& [model, members] : by_model) nodes_with[model] = group_by_node(members).size();
+  Members confined;
+  for (const Members& group : groups) {
+    const std::string model = model_key(group[0]->gpu->model);
+    if (!group[0]->job || by_model[model].size() <= kFewestPeers) continue;
+    if (group.size() <= kFewestPeers || (nodes_with[model] > 1 && group_by_node(group).size() == 1))
+      append(confined, Members(group));
+  }
+  gaps.note(
+      confined, [](const Profile&) { return true; }, "other jobs",
+      "each in a job of one node or few GPUs; --across-jobs compares them with the GPUs of other jobs");
+}
+
 PeerGroup summary_of(const Members& group) {
   return {.model = group[0]->gpu->model,
           .job = group[0]->job,
@@ -129,16 +167,21 @@ PeerReport compare(const std::vector<PeerGpu>& gpus, const PeerOptions& options)
   Comparisons comparisons;
   comparisons.made.resize(gpus.size());
   const auto was_compared = [&](const Profile* gpu) { return !comparisons.made[gpu->position].empty(); };
-  for (const Members& group : group_by_work(members)) {
+  const std::vector<Members> groups = group_by_job(members);
+  for (const Members& group : groups) {
     compare_within(group, comparisons);
-    if (std::ranges::any_of(group, was_compared)) report.groups.push_back(summary_of(group));
+    for (const Members& at_work : group_by_work(group)) {
+      if (std::ranges::any_of(at_work, was_compared)) report.groups.push_back(summary_of(at_work));
+    }
   }
   std::ranges::stable_sort(report.groups, std::greater(), &PeerGroup::gpus);
 
   for (const Profile& profile : profiles) report.gpus.push_back(standing_of(profile, was_compared(&profile)));
   add_findings(comparisons.differences, report);
   std::erase_if(members, [&](const Profile* gpu) { return report.gpus[gpu->position].verdict == Verdict::warn; });
+  note_what_was_not_named(members, comparisons, gaps);
   note_what_was_not_compared(std::move(members), comparisons, gaps);
+  note_confined_jobs(groups, gaps);
   return report;
 }
 

@@ -55,6 +55,8 @@ bool is_within(const Band& band, const PeerSample& a, const PeerSample& b) {
   return !ours || !theirs || std::abs(*ours - *theirs) <= band.around(*theirs);
 }
 
+}  // namespace
+
 // Drivers disagree about the "NVIDIA " in front, and dcgm-exporter can replace the blanks.
 std::string model_key(const Text& model) {
   std::string key = to_lower(model.value_or(""));
@@ -62,19 +64,18 @@ std::string model_key(const Text& model) {
   return key.starts_with("nvidia-") ? key.substr(key.find('-') + 1) : key;
 }
 
-}  // namespace
-
-std::vector<Members> group_by_work(const Members& all) {
+std::vector<Members> group_by_job(const Members& all) {
   std::map<std::pair<std::string, Text>, Members> by_job;
   for (const Profile* member : all) by_job[{model_key(member->gpu->model), member->job}].push_back(member);
   std::vector<Members> groups;
-  for (auto& [key, members] : by_job) {
-    if (key.second) {
-      groups.push_back(std::move(members));
-    } else {
-      split(std::move(members), kMemory, groups);
-    }
-  }
+  for (auto& [key, members] : by_job) groups.push_back(std::move(members));
+  return groups;
+}
+
+std::vector<Members> group_by_work(const Members& in_job) {
+  if (in_job.front()->job) return {in_job};
+  std::vector<Members> groups;
+  split(in_job, kMemory, groups);
   return groups;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "usage/peers/profile.h"
@@ -11,8 +12,14 @@ namespace gpuward::peers {
 // With fewer, one odd peer moves the median.
 constexpr std::size_t kFewestPeers = 3;
 
-// One model in one job. Where no job is known, like use of memory stands in for it.
-std::vector<Members> group_by_work(const Members& all);
+// The same for every spelling of a model.
+std::string model_key(const Text& model);
+
+// One model in one job, or in none that is known.
+std::vector<Members> group_by_job(const Members& all);
+
+// Parts one of those groups. Where no job is known, like use of memory stands in for it.
+std::vector<Members> group_by_work(const Members& in_job);
 
 // Parts a group by how busy its members are, which sets uneven ranks and pipeline stages apart.
 std::vector<Members> group_by_load(const Members& group);

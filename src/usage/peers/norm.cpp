@@ -21,10 +21,10 @@ struct Point {
 
 }  // namespace
 
-Norm::Norm(const Members& peers, const Gauge& gauge, Cause cause) : cause_(cause) {
+Norm::Norm(const Members& peers, const Gauge& gauge, std::span<const Cause> causes) {
   constexpr double kMadToSigma = 1.4826;
   const auto unexpected = [&](const Profile* peer) { return gauge.badness_of(peer->typical) - expected_of(*peer); };
-  fit_line(peers, gauge);
+  for (const Cause& cause : causes) fit_line(peers, gauge, cause);
   middle_ = median_over(peers, unexpected);
   if (&gauge == &kTemperature) {
     std::map<Number, Members> slots;
@@ -40,36 +40,49 @@ Norm::Norm(const Members& peers, const Gauge& gauge, Cause cause) : cause_(cause
   }
 }
 
-// Tukey's resistant line, through the medians of the outer thirds.
-void Norm::fit_line(const Members& peers, const Gauge& gauge) {
+// Tukey's resistant line, through the medians of the outer thirds of what the earlier lines leave unexplained.
+void Norm::fit_line(const Members& peers, const Gauge& gauge, Cause cause) {
   constexpr std::size_t kFewestForALine = 12;
+  constexpr double kShortestRun = 0.02;  // over less, a slope is mostly noise
   std::vector<Point> points;
   for (const Profile* peer : peers) {
-    if (const Decimal cause = cause_in(*peer)) points.push_back({*cause, gauge.badness_of(peer->typical)});
+    if (const Decimal amount = cause.of(peer->typical))
+      points.push_back({*amount, gauge.badness_of(peer->typical) - lead_of(*peer)});
   }
   if (points.empty()) return;
   std::ranges::stable_sort(points, {}, &Point::cause);
-  most_cause_ = least_cause_ = usual_cause_ = median_over(points, &Point::cause);
+  const double usual = median_over(points, &Point::cause);
+  Line& line = lines_.emplace_back(Line{.cause = cause, .least = usual, .usual = usual, .most = usual});
   if (points.size() < kFewestForALine) return;
   const auto low = std::span(points).first(points.size() / 3);
   const auto high = std::span(points).last(points.size() / 3);
   const double run = median_over(high, &Point::cause) - median_over(low, &Point::cause);
   const double rise = median_over(high, &Point::badness) - median_over(low, &Point::badness);
-  if (run <= 0) return;
-  slope_ = std::clamp(rise / run, 0.0, cause_.steepest);
-  least_cause_ = points[points.size() / 20].cause;
-  most_cause_ = median_over(high, &Point::cause);
+  if (run >= kShortestRun) line.slope = std::clamp(rise / run, 0.0, cause.steepest);
+  line.least = points[points.size() / 20].cause;
+  line.most = median_over(high, &Point::cause);
 }
 
 double Norm::lead_of(const Profile& gpu) const {
   const auto slot = by_slot_.find(gpu.gpu->index);
-  const double cause = slope_ > 0 ? std::max(cause_in(gpu).value_or(usual_cause_), least_cause_) : usual_cause_;
-  return slope_ * (cause - usual_cause_) + (slot == by_slot_.end() ? 0 : slot->second);
+  double lead = slot == by_slot_.end() ? 0 : slot->second;
+  for (const Line& line : lines_) {
+    if (line.slope > 0)
+      lead += line.slope * (std::max(line.cause.of(gpu.typical).value_or(line.usual), line.least) - line.usual);
+  }
+  return lead;
 }
 
+// The causes rise together, so they are not added up, and what any line gives is not given again.
 double Norm::doubt_about(const Profile& gpu) const {
-  const Decimal cause = cause_in(gpu);
-  return cause && most_cause_ ? (cause_.steepest - slope_) * std::max(0.0, *cause - *most_cause_) : 0;
+  double possible = 0;
+  double given = 0;
+  for (const Line& line : lines_) {
+    const double beyond = std::max(0.0, line.cause.of(gpu.typical).value_or(line.most) - line.most);
+    possible = std::max(possible, line.cause.steepest * beyond);
+    given += line.slope * beyond;
+  }
+  return std::max(0.0, possible - given);
 }
 
 }  // namespace gpuward::peers

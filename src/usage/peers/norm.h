@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <span>
+#include <vector>
 
 #include "usage/peers/gauges.h"
 #include "usage/peers/profile.h"
@@ -17,13 +19,13 @@ struct Cause {
 class Norm {
  public:
   // Every peer has a reading for the gauge.
-  Norm(const Members& peers, const Gauge& gauge, Cause cause);
+  Norm(const Members& peers, const Gauge& gauge, std::span<const Cause> causes);
 
-  // Above the peers' middle, for the GPU's share of the cause and its place in the chassis.
+  // Above the peers' middle, for the GPU's share of the causes and its place in the chassis.
   [[nodiscard]] double lead_of(const Profile& gpu) const;
   [[nodiscard]] double expected_of(const Profile& gpu) const { return middle_ + lead_of(gpu); }
 
-  // The most that the cause can add where the GPU has more of it than the peers show the effect of.
+  // The most that a cause can add to that, where the GPU has more of it than the peers show the effect of.
   [[nodiscard]] double doubt_about(const Profile& gpu) const;
 
   // The median absolute deviation from what is expected, scaled to match a standard deviation.
@@ -32,16 +34,18 @@ class Norm {
   [[nodiscard]] bool knows_slot_of(const Profile& gpu) const { return by_slot_.contains(gpu.gpu->index); }
 
  private:
-  [[nodiscard]] Decimal cause_in(const Profile& gpu) const {
-    return cause_.of != nullptr ? cause_.of(gpu.typical) : std::nullopt;
-  }
-  void fit_line(const Members& peers, const Gauge& gauge);
+  // The effect of one cause.
+  struct Line {
+    Cause cause;
+    double slope = 0;
+    double least = 0;  // it is trusted from here to the most, and is 0 at the usual
+    double usual = 0;
+    double most = 0;
+  };
 
-  Cause cause_;
-  double slope_ = 0;
-  double least_cause_ = 0;  // the line is trusted from here to the most, and is 0 at the usual
-  double usual_cause_ = 0;
-  Decimal most_cause_;
+  void fit_line(const Members& peers, const Gauge& gauge, Cause cause);
+
+  std::vector<Line> lines_;
   double middle_ = 0;
   double deviation_ = 0;
   std::array<double, kParts> parts_{};

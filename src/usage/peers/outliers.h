@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "usage/peers/gauges.h"
@@ -17,13 +18,17 @@ struct Difference {
 };
 
 struct Comparisons {
+  using Marks = std::set<std::pair<const Profile*, const Gauge*>>;
+
   std::vector<Difference> differences;          // a GPU and a gauge can be there twice, against different peers
   std::vector<std::vector<const Gauge*>> made;  // for each position in the input
+  Marks excused;                                // outliers but for their allowance
+  Marks recent;                                 // outliers at the end of the series, and not for long enough
 
   [[nodiscard]] bool was_made(const Profile& gpu, const Gauge& gauge) const;
 };
 
-// `group` is one of group_by_work's. Takes O(n log n).
+// `group` is one of group_by_job's. Takes O(n log n).
 void compare_within(const Members& group, Comparisons& comparisons);
 
 }  // namespace gpuward::peers

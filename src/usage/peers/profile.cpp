@@ -26,6 +26,8 @@ float midmean_of(std::span<float> values) {
 }
 
 Number usual_reasons(const std::vector<const PeerSample*>& samples) {
+  if (std::ranges::none_of(samples, [](const PeerSample* sample) { return sample->clock_reasons.has_value(); }))
+    return std::nullopt;
   std::int64_t usual = 0;
   for (std::int64_t bit = 1; bit <= clock_reason::kPowerBrake; bit *= 2) {
     const auto has_it = [bit](const PeerSample* sample) { return (sample->clock_reasons.value_or(0) & bit) != 0; };
