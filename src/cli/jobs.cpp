@@ -113,7 +113,10 @@ class JobsRun {
     const auto other = find_one(query);
     if (!other) return print_failure(other.error());
     warn_if_behind(*run);
-    return print_result(render_comparison(*run, *other, format_, stdout_style()), 0);
+    return print_result(format_ == JobFormat::json  ? render_comparison_json(*run, *other)
+                        : format_ == JobFormat::csv ? render_comparison_csv(*run, *other)
+                                                    : render_comparison_text(*run, *other, stdout_style()),
+                        0);
   }
 
  private:

@@ -55,6 +55,7 @@ void add_silence(const Share& share, double to, DeviceUse& use, JobRecord& recor
 Span& span_at(double offset, Timeline& timeline) {
   constexpr std::size_t kMostSpans = 32;
   std::vector<Span>& spans = timeline.spans;
+  timeline.span_s = std::max(timeline.span_s, 1.0);  // it may come from a damaged file
   for (; offset >= timeline.span_s * kMostSpans; timeline.span_s *= 2) {
     std::vector<Span> merged((spans.size() + 1) / 2);
     for (std::size_t i = 0; i < spans.size(); ++i) {

@@ -1,19 +1,15 @@
 #include "views/cells.h"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
 #include "base/text.h"
 #include "views/json_parts.h"
+#include "views/plain_text.h"
 
 namespace gpuward {
 namespace {
-
-bool is_plain(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '\x7f' && c != '"' && c != '\\'; });
-}
 
 void append_number(auto number, std::string& out) {
   std::array<char, 330> digits;  // NOLINT(*-member-init): room for the largest double in full

@@ -106,4 +106,9 @@ Cells cells_of(const HostMeasures<Total>& host) {
           {"disk_bytes_per_second", host.disk_bytes_per_s.mean()}};
 }
 
+Cells cells_of(const Contrast& contrast) {
+  return {{"id", contrast.id},     {"value", contrast.value},           {"other_value", contrast.other_value},
+          {"text", contrast.text}, {"other_text", contrast.other_text}, {"change", contrast.change}};
+}
+
 }  // namespace gpuward

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/job_report.h"
+#include "usage/comparison.h"
 #include "views/cells.h"
 
 // The fields of `jobs --json` and `--csv`. They may be added to, and never changed; docs/jobs.md describes them.
@@ -9,6 +10,7 @@ namespace gpuward {
 
 Cells cells_of(const JobRow& row);
 Cells cells_of(const JobGroup& group, std::string_view key_name);  // no key, with an empty name
+Cells cells_of(const Contrast& contrast);
 Cells cells_of(const DeviceUse& use);
 Cells cells_of(const HostMeasures<Total>& host);
 

@@ -1,8 +1,5 @@
 // Fields may be added, and never changed. docs/jobs.md describes them.
 
-#include <fmt/core.h>
-
-#include "usage/comparison.h"
 #include "usage/diagnosis.h"
 #include "usage/figures.h"
 #include "views/job_cells.h"
@@ -71,61 +68,18 @@ Json job_json(const JobAnswer& answer) {
   return job;
 }
 
-Cells cells_of(const Contrast& contrast) {
-  return {{"id", contrast.id},     {"value", contrast.value},           {"other_value", contrast.other_value},
-          {"text", contrast.text}, {"other_text", contrast.other_text}, {"change", contrast.change}};
-}
-
-std::string comparison_text(const JobAnswer& run, const JobAnswer& other, const std::vector<Contrast>& contrasts,
-                            const Style& style) {
-  const auto name = [](const JobAnswer& answer) {
-    const Workload& who = answer.record.value().workload;
-    return who.short_id() + (answer.rows.size() > 1 ? fmt::format("@{}", answer.run) : "");
-  };
-  Table table{{"Measure", name(other), name(run)}};
-  std::string changes;
-  for (const Contrast& contrast : contrasts) {
-    table.push_back({contrast.label, contrast.other_text, contrast.text});
-    if (contrast.change) changes += "  " + printable(*contrast.change) + '\n';
-  }
-  const std::string heading = printable(fmt::format("From {} to {}", name(other), name(run)));
-  return style.bold(heading) + (changes.empty() ? ", nothing that was measured changed by much.\n" : ":\n" + changes) +
-         '\n' + plain_table(table, style);
-}
-
 }  // namespace
 
 std::string render_job_json(const JobAnswer& answer) {
   return json_parts::dump({{"schema", json_parts::kSchema}, {"job", job_json(answer)}});
 }
 
-std::string render_job_csv(const JobAnswer& answer) {
-  const JobRecord& record = answer.record.value();
-  const auto with_job = [&](const DeviceUse& use) {
-    Cells cells = cells_of(use);
-    cells.insert(cells.begin(), {"id", record.workload.short_id()});
-    return cells;
-  };
-  std::string out;
-  append_csv_heading(with_job({}), out);
-  for (const DeviceUse* use : Figures(record).devices) append_csv_row(with_job(*use), out);
-  return out;
-}
-
-std::string render_comparison(const JobAnswer& run, const JobAnswer& other, JobFormat format, const Style& style) {
-  const std::vector<Contrast> contrasts = compare(run.record.value(), other.record.value());
-  if (format == JobFormat::text) return comparison_text(run, other, contrasts, style);
-  if (format == JobFormat::json) {
-    return json_parts::dump(
-        {{"schema", json_parts::kSchema},
-         {"comparison", list_of(contrasts, [](const Contrast& each) { return json_of(cells_of(each)); })},
-         {"job", job_json(run)},
-         {"other", job_json(other)}});
-  }
-  std::string out;
-  append_csv_heading(cells_of(Contrast{}), out);
-  for (const Contrast& contrast : contrasts) append_csv_row(cells_of(contrast), out);
-  return out;
+std::string render_comparison_json(const JobAnswer& run, const JobAnswer& other) {
+  const auto contrast_json = [](const Contrast& each) { return json_of(cells_of(each)); };
+  return json_parts::dump({{"schema", json_parts::kSchema},
+                           {"comparison", list_of(compare(run.record.value(), other.record.value()), contrast_json)},
+                           {"job", job_json(run)},
+                           {"other", job_json(other)}});
 }
 
 }  // namespace gpuward

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
+#include "usage/comparison.h"
 #include "usage/diagnosis.h"
 #include "usage/figures.h"
 #include "views/job_views.h"
@@ -195,6 +196,22 @@ std::string render_job_text(const JobAnswer& answer, const Style& style) {
   if (answer.rows.size() < 2) return out;
   return out + fmt::format("\nThis is run {} of {}; ID@N shows another.\n", answer.run, answer.rows.size()) +
          rows_table(answer.rows, "Run", style);
+}
+
+std::string render_comparison_text(const JobAnswer& run, const JobAnswer& other, const Style& style) {
+  const auto name = [](const JobAnswer& answer) {
+    const Workload& who = answer.record.value().workload;
+    return who.short_id() + (answer.rows.size() > 1 ? fmt::format("@{}", answer.run) : "");
+  };
+  Table table{{"Measure", name(other), name(run)}};
+  std::string changes;
+  for (const Contrast& contrast : compare(run.record.value(), other.record.value())) {
+    table.push_back({contrast.label, contrast.other_text, contrast.text});
+    if (contrast.change) changes += "  " + printable(*contrast.change) + '\n';
+  }
+  const std::string heading = printable(fmt::format("From {} to {}", name(other), name(run)));
+  return style.bold(heading) + (changes.empty() ? ", nothing that was measured changed by much.\n" : ":\n" + changes) +
+         '\n' + plain_table(table, style);
 }
 
 }  // namespace gpuward

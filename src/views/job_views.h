@@ -43,7 +43,9 @@ std::string render_job_text(const JobAnswer& answer, const Style& style);
 std::string render_job_json(const JobAnswer& answer);
 std::string render_job_csv(const JobAnswer& answer);
 
-std::string render_comparison(const JobAnswer& run, const JobAnswer& other, JobFormat format, const Style& style);
+std::string render_comparison_text(const JobAnswer& run, const JobAnswer& other, const Style& style);
+std::string render_comparison_json(const JobAnswer& run, const JobAnswer& other);
+std::string render_comparison_csv(const JobAnswer& run, const JobAnswer& other);
 
 // "Slurm job 12", "Container 3f2a9c1b77d0".
 std::string title_of(const Workload& workload);

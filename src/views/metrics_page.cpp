@@ -1,17 +1,13 @@
 #include "views/metrics_page.h"
 
-#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "base/text.h"
+#include "views/plain_text.h"
 
 namespace gpuward {
 namespace {
-
-bool is_plain(std::string_view text) {
-  return std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '\x7f' && c != '"' && c != '\\'; });
-}
 
 // printable() also makes it valid UTF-8, without which Prometheus drops the whole page.
 std::string escaped(std::string_view text) {

@@ -86,6 +86,7 @@ def test_a_run_is_slower_than_before_while_sm_and_power_read_full(jobs):
     assert list(changes) == ["nvlink_bytes_per_second", "least_nvlink_bytes_per_second"]
     assert changes["nvlink_bytes_per_second"]["value"] / changes["nvlink_bytes_per_second"]["other_value"] == approx(0.475, rel=0.02)
     assert "NVLink throughput per GPU fell from 19." in jobs.text(AFTER, "--compare", BEFORE)
+    assert "\nnvlink_bytes_per_second," in jobs.text(AFTER, "--compare", BEFORE, "--csv")
     (diagnosis,) = jobs.one(AFTER)["diagnosis"]
     assert diagnosis["id"] == "nvlink-uneven" and diagnosis["evidence"][0].startswith("GPU 12: ") and jobs.one(BEFORE)["diagnosis"] == []
 

@@ -29,7 +29,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (const auto record = from_json<JobRecord>(text)) {
     const JobAnswer answer{.record = *record};
     const std::string output = render_job_text(answer, {}) + render_job_json(answer) + render_job_csv(answer) +
-                               render_comparison(answer, answer, JobFormat::text, {});
+                               render_comparison_text(answer, answer, {});
     if (contains(output, "\x1b")) std::abort();
   }
   return 0;

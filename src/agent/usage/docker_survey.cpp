@@ -70,6 +70,18 @@ void DockerSurvey::add_sighting(const docker::Container& container) {
   if (first.occupant.owner == ref) scope.cgroups = std::move(first.scopes.front().cgroups);
 }
 
+Result<void> DockerSurvey::inspect(const std::string& id) {
+  const auto found = engine_.inspect(id);
+  if (!found) return fail(found.error());
+  if (const std::optional<docker::Container>& container = *found) {
+    if (container->pid > 0) memory_.running.push_back({id, read_mount_namespace(root_, container->pid)});
+    if (container->has_gpus() || is_awaited(id)) add_sighting(*container);
+  } else if (is_awaited(id)) {
+    news_.endings.push_back({{WorkloadKind::docker, id}});
+  }
+  return {};
+}
+
 Result<void> DockerSurvey::try_to_look() {
   const Deadline deadline = deadline_in(kSurveyTime);
   const double now = precise_time_now();
@@ -97,14 +109,7 @@ Result<void> DockerSurvey::try_to_look() {
   }
   for (const std::string& id : to_inspect) {
     if (time_left(deadline) == Seconds(0)) return fail("Docker is slow to describe its containers");
-    const auto found = engine_.inspect(id);
-    if (!found) return fail(found.error());
-    if (const std::optional<docker::Container>& container = *found) {
-      if (container->pid > 0) memory_.running.push_back({id, read_mount_namespace(root_, container->pid)});
-      if (container->has_gpus() || is_awaited(id)) add_sighting(*container);
-    } else if (is_awaited(id)) {
-      news_.endings.push_back({{WorkloadKind::docker, id}});
-    }
+    if (auto inspected = inspect(id); !inspected) return inspected;
   }
   memory_.events_read_to = now;
   return {};

@@ -39,6 +39,7 @@ class DockerSurvey {
 
  private:
   Result<void> try_to_look();
+  Result<void> inspect(const std::string& id);
   void add_sighting(const docker::Container& container);
   [[nodiscard]] bool is_awaited(const std::string& id) const;
 
