@@ -132,7 +132,7 @@ std::optional<NodeJob> parse_node_job(std::string_view text, std::string_view id
 }
 
 Result<NodeJob> ask_about_job(const SlurmTools& tools, const std::string& id, std::string_view node) {
-  const NodeJob unknown{{{WorkloadKind::slurm, id}}};
+  NodeJob unknown{{{WorkloadKind::slurm, id}}};
   const auto text = tools.run({"scontrol", "-d", "show", "job", id});
   if (!text) return contains(text.error().message, "Invalid job id") ? Result<NodeJob>(unknown) : fail(text.error());
   if (auto job = parse_node_job(*text, id, node)) return std::move(*job);

@@ -98,17 +98,22 @@ DcgmMetrics::DcgmMetrics(const std::vector<MetricChoice>& choices, std::vector<s
   }
 }
 
+Labels DcgmMetrics::labels_of(const DcgmEntity& entity) const {
+  Labels own = identity_labels(entity);
+  for (const std::string& name : host_labels_) own.add(name, entity.status.report.host.value_or(""));
+  for (const auto& [choice, field] : labels_) {
+    const Decimal number = field->value != nullptr ? field->value(entity) : std::nullopt;
+    const Text text = field->text != nullptr ? field->text(entity) : number ? fmt::format("{}", *number) : Text();
+    if (text) own.add(choice.name, *text);
+  }
+  return own;
+}
+
 void DcgmMetrics::write(const AgentStatus& status, const JobsByDevice& jobs, MetricsPage& page) const {
   std::vector<DcgmEntity> entities;
   std::vector<Labels> labels;
   for (const DcgmEntity& entity : entities_of(status)) {
-    Labels own = identity_labels(entity);
-    for (const std::string& name : host_labels_) own.add(name, status.report.host.value_or(""));
-    for (const auto& [choice, field] : labels_) {
-      const Decimal number = field->value != nullptr ? field->value(entity) : std::nullopt;
-      const Text text = field->text != nullptr ? field->text(entity) : number ? fmt::format("{}", *number) : Text();
-      if (text) own.add(choice.name, *text);
-    }
+    Labels own = labels_of(entity);
     const Device device{.index = entity.gpu.index,
                         .instance = entity.instance != nullptr ? entity.instance->gpu_instance : Number()};
     if (const auto its = jobs.find(device.number()); its == jobs.end()) {

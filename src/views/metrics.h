@@ -10,6 +10,7 @@
 
 namespace gpuward {
 
+struct DcgmEntity;
 struct DcgmField;
 
 // Which of dcgm-exporter's fields the page has, and how they are labelled.
@@ -27,6 +28,8 @@ class DcgmMetrics {
     MetricChoice choice;
     const DcgmField* field = nullptr;
   };
+
+  [[nodiscard]] Labels labels_of(const DcgmEntity& entity) const;
 
   std::vector<Chosen> series_;
   std::vector<Chosen> labels_;
