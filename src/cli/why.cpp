@@ -58,20 +58,17 @@ int run_saved(JobOptions options, const CommonOptions& common) {
   const why_job::Cluster& cluster = saved.cluster;
   for (const std::string& error : saved.errors) print_error(error);
   if (cluster.jobs.empty()) {
-    return give_up(
-        options.id,
-        fmt::format("no job was read from {}; save one with scontrol show job ID", why_job::some_of(options.from)),
-        cluster.gaps, common);
+    return give_up(options.id,
+                   fmt::format("no job was read from {}; save one with scontrol show job ID", some_of(options.from)),
+                   cluster.gaps, common);
   }
   const std::vector<std::string> ids = options.id.empty() ? likely_ids(saved) : std::vector{options.id};
-  if (ids.size() > 1)
-    return usage_error(fmt::format("the input holds several jobs; name one of {}", why_job::some_of(ids, 20)));
+  if (ids.size() > 1) return usage_error(fmt::format("the input holds several jobs; name one of {}", some_of(ids, 20)));
   const auto jobs = why_job::find_jobs(cluster, ids.front());
   if (jobs.empty()) {
-    return give_up(
-        options.id,
-        fmt::format("job {} is not in the input, which has {}", options.id, why_job::some_of(likely_ids(saved))),
-        cluster.gaps, common);
+    return give_up(options.id,
+                   fmt::format("job {} is not in the input, which has {}", options.id, some_of(likely_ids(saved))),
+                   cluster.gaps, common);
   }
   const WaitAnswer answer = why_job::explain(cluster, jobs, cluster.latest);
   return print_answer(answer, common, saved.errors.empty() ? answer.exit_status() : kExitUnknown);

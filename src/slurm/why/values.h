@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/phrases.h"
+
 // Slurm's notations for times, sizes and resources.
 
 namespace gpuward::why_job {
@@ -46,11 +48,5 @@ std::int64_t count_of(const Amounts& amounts, std::string_view name, std::string
 std::string amount_text(const Amount& amount);  // "2 v100 GPUs"
 
 bool list_holds(std::string_view comma_list, std::string_view item);
-
-// `text` as one word of a command that someone may paste into a shell.
-std::string shell_word(std::string_view text);
-
-// The first few, and how many more.
-std::string some_of(const std::vector<std::string>& items, std::size_t most = 5);
 
 }  // namespace gpuward::why_job
