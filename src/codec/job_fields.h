@@ -13,11 +13,31 @@ void for_each_field(Of<WorkloadRef> /*unused*/, auto&& visit) {
   visit("id", &WorkloadRef::id);
 }
 
+void for_each_field(Of<DeviceGrant::Claim> /*unused*/, auto&& visit) {
+  visit("name", &DeviceGrant::Claim::name);
+  visit("namespace", &DeviceGrant::Claim::name_space);
+  visit("driver", &DeviceGrant::Claim::driver);
+  visit("pool", &DeviceGrant::Claim::pool);
+  visit("device", &DeviceGrant::Claim::device);
+}
+
+void for_each_field(Of<DeviceGrant> /*unused*/, auto&& visit) {
+  visit("container", &DeviceGrant::container);
+  visit("uuid", &DeviceGrant::uuid);
+  visit("replica", &DeviceGrant::replica);
+  visit("claim", &DeviceGrant::claim);
+}
+
+void for_each_field(Of<PodLabel> /*unused*/, auto&& visit) {
+  visit("key", &PodLabel::key);
+  visit("value", &PodLabel::value);
+}
+
 void for_each_field(Of<Workload> /*unused*/, auto&& visit) {
   visit("ref", &Workload::ref);
   visit("is_step", &Workload::is_step);
   visit("alias", &Workload::alias);
-  visit("sluid", &Workload::sluid);
+  visit("unique_id", &Workload::unique_id);
   visit("name", &Workload::name);
   visit("uid", &Workload::uid);
   visit("user", &Workload::user);
@@ -27,6 +47,12 @@ void for_each_field(Of<Workload> /*unused*/, auto&& visit) {
   visit("restarts", &Workload::restarts);
   visit("nodes", &Workload::nodes);
   visit("cpus", &Workload::cpus);
+  visit("namespace", &Workload::name_space);
+  visit("owner", &Workload::owner);
+  visit("outcome", &Workload::outcome);
+  visit("containers", &Workload::containers);
+  visit("grants", &Workload::grants);
+  visit("labels", &Workload::labels);
 }
 
 void for_each_field(Of<Device> /*unused*/, auto&& visit) {
@@ -180,6 +206,7 @@ void for_each_field(Of<JobQuery> /*unused*/, auto&& visit) {
   visit("kind", &JobQuery::kind);
   visit("user", &JobQuery::user);
   visit("account", &JobQuery::account);
+  visit("namespace", &JobQuery::name_space);
   visit("since", &JobQuery::since);
   visit("until", &JobQuery::until);
   visit("running", &JobQuery::running);

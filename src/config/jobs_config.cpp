@@ -15,6 +15,9 @@ JobsConfig read_jobs_config(Section& top) {
     update(config.admin_comment, section.flag("admin_comment"));
     config.docker_socket = section.text("docker_socket");
     config.job_mapping_dir = section.text("job_mapping_dir");
+    update(config.pod_uid_label, section.flag("pod_uid_label"));
+    update(config.pod_shares, section.flag("pod_shares"));
+    config.pod_labels = section.texts("pod_labels");
   });
   return config;
 }

@@ -13,6 +13,11 @@ struct JobsConfig {
   Text docker_socket;  // empty for none
   Text job_mapping_dir;
   bool admin_comment = false;
+
+  // How dcgm-exporter's series show pods.
+  bool pod_uid_label = false;
+  bool pod_shares = false;              // each pod's own utilisation and memory, in place of its device's
+  std::vector<std::string> pod_labels;  // patterns for the keys of the pods' own labels
 };
 
 // The table [jobs].

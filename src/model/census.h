@@ -18,7 +18,7 @@ struct Occupant {
   Number uid;
   Text user;
   Decimal cpus;                      // that it may run on
-  std::optional<WorkloadRef> owner;  // its job, by number or SLUID, or its container
+  std::optional<WorkloadRef> owner;  // its job, by number or SLUID, its container, or its pod, by UID
   Text step;
   bool is_system = false;  // a display server or the like, which is on a GPU and is no work
 };
@@ -36,6 +36,7 @@ struct Sighting {
 struct Ending {
   WorkloadRef ref;
   Decimal at;  // nothing if it is only known to be over
+  Text outcome;
 };
 
 struct HostSpan {

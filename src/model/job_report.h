@@ -37,9 +37,9 @@ struct JobGroup {
   Decimal energy_j;
 };
 
-enum class JobGrouping { user, account, partition, name, kind };
+enum class JobGrouping { user, account, partition, name, kind, name_space, owner };
 constexpr auto names_of(JobGrouping /*unused*/) {
-  return std::to_array<std::string_view>({"user", "account", "partition", "name", "kind"});
+  return std::to_array<std::string_view>({"user", "account", "partition", "name", "kind", "namespace", "owner"});
 }
 
 enum class JobOrder { wasted, gpu_hours, energy, start };
@@ -49,10 +49,11 @@ constexpr auto names_of(JobOrder /*unused*/) {
 
 struct JobQuery {
   Number owner;  // nobody else's records are seen
-  Text id;       // of one workload, with "@N" for its Nth run; of the rest, only `kind` then counts
+  Text id;       // of one workload, with "@N" for its Nth run; of the rest, only `kind` and `name_space` then count
   std::optional<WorkloadKind> kind;
   Text user;  // a name or a number
   Text account;
+  Text name_space;
   Decimal since;
   Decimal until;
   Flag running;

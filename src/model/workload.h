@@ -11,17 +11,45 @@
 
 namespace gpuward {
 
-enum class WorkloadKind { slurm, docker, process };
+enum class WorkloadKind { slurm, docker, pod, process };
 constexpr auto names_of(WorkloadKind /*unused*/) {
-  return std::to_array<std::string_view>({"slurm", "docker", "process"});
+  return std::to_array<std::string_view>({"slurm", "docker", "pod", "process"});
 }
 
 // Names a workload for as long as it runs. A later one can have the same id.
 struct WorkloadRef {
   WorkloadKind kind = WorkloadKind::process;
-  std::string id;  // a job's number, "JOB.STEP", a container's full id, or a PID
+  std::string id;  // a job's number, "JOB.STEP", a container's full id, a pod's "NAMESPACE/NAME", or a PID
 
   auto operator<=>(const WorkloadRef&) const = default;
+};
+
+// A device that the kubelet gave to one of a pod's containers.
+struct DeviceGrant {
+  // How Dynamic Resource Allocation names it.
+  struct Claim {
+    std::string name;
+    std::string name_space;
+    std::string driver;
+    std::string pool;
+    std::string device;
+
+    bool operator==(const Claim&) const = default;
+  };
+
+  std::string container;
+  std::string uuid;  // of a GPU or a MIG device
+  Text replica;      // of one that is time-sliced
+  std::optional<Claim> claim;
+
+  bool operator==(const DeviceGrant&) const = default;
+};
+
+struct PodLabel {
+  std::string key;
+  std::string value;
+
+  bool operator==(const PodLabel&) const = default;
 };
 
 // Any of its texts may hold any bytes that a user chose.
@@ -29,7 +57,7 @@ struct Workload {
   WorkloadRef ref;
   bool is_step = false;  // its use is part of its job's too
   Text alias;            // "1200_7" for a task of an array, "1200+1" for a part of a heterogeneous job
-  Text sluid;
+  Text unique_id;        // a SLUID or a pod's UID, which may be all that its processes know it by
   Text name;
   Number uid;
   Text user;
@@ -39,6 +67,16 @@ struct Workload {
   Number restarts;
   Number nodes;
   Decimal cpus;  // that it may use on this node
+
+  // Of a pod.
+  Text name_space;
+  Text owner;                           // such as "Job/train"
+  Text outcome;                         // such as "Succeeded" or "OOMKilled (exit code 137)"
+  std::vector<std::string> containers;  // those that were given a GPU; if none was, all
+  std::vector<DeviceGrant> grants;
+  std::vector<PodLabel> labels;  // those that go into the metrics
+
+  bool operator==(const Workload&) const = default;
 
   // As people write it: a container by its first twelve digits.
   [[nodiscard]] std::string short_id() const {

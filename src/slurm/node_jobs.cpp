@@ -76,7 +76,7 @@ void read_allocation(const SlurmRecord& record, std::string_view node, NodeJob& 
 
 Workload workload_in(const SlurmRecord& record) {
   Workload workload{.ref = {WorkloadKind::slurm, std::string(record["JobId"])},
-                    .sluid = text_of(record, "SLUID"),
+                    .unique_id = text_of(record, "SLUID"),
                     .name = text_of(record, "JobName"),
                     .account = text_of(record, "Account"),
                     .partition = text_of(record, "Partition"),

@@ -38,7 +38,7 @@ void insert(Database& database, const JobRow& row, bool is_closed) {
                 who.name,
                 who.ref.id,
                 who.alias,
-                who.sluid,
+                who.unique_id,
                 who.restarts,
                 milliseconds(row.elapsed_s),
                 row.gpus,
@@ -76,7 +76,7 @@ JobRow read(const Database::Row& row) {
   who.name = text();
   who.ref.id = text().value_or("");
   who.alias = text();
-  who.sluid = text();
+  who.unique_id = text();
   who.restarts = number();
   job.elapsed_s = decimal(1000).value_or(0);
   job.gpus = number().value_or(0);

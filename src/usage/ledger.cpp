@@ -157,7 +157,7 @@ void Ledger::see(const Sighting& sighting, double now) {
 void Ledger::add_host(HostSpan span) {
   const std::string name = span.ref.id.substr(0, span.ref.id.find('.'));
   for (const auto& [ref, record] : roll_.records()) {
-    if (record.workload.sluid != name || record.workload.is_step) continue;
+    if (record.workload.unique_id != name || record.workload.is_step) continue;
     span.ref.id.replace(0, name.size(), ref.id);
     break;
   }
@@ -184,11 +184,17 @@ void Ledger::add_blow(Blow blow) {
   if (has_room && std::ranges::none_of(blows_, is_same)) blows_.push_back(std::move(blow));
 }
 
-std::vector<const JobRecord*> Ledger::awaiting_their_end(WorkloadKind kind) const {
-  std::vector<const JobRecord*> open;
+std::vector<const JobRecord*> Ledger::announced(WorkloadKind kind) const {
+  std::vector<const JobRecord*> found;
   for (const auto& [ref, record] : roll_.records()) {
-    if (ref.kind == kind && record.is_announced && (!record.ended_at || record.may_return)) open.push_back(&record);
+    if (ref.kind == kind && record.is_announced) found.push_back(&record);
   }
+  return found;
+}
+
+std::vector<const JobRecord*> Ledger::awaiting_their_end(WorkloadKind kind) const {
+  std::vector<const JobRecord*> open = announced(kind);
+  std::erase_if(open, [](const JobRecord* record) { return record->ended_at && !record->may_return; });
   return open;
 }
 

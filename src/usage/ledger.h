@@ -36,6 +36,7 @@ class Ledger {
 
   // Those on the GPUs in the latest round, each with who it is once that is known.
   [[nodiscard]] const std::map<std::int64_t, std::shared_ptr<const Occupant>>& occupants() const { return occupants_; }
+  [[nodiscard]] std::vector<const JobRecord*> announced(WorkloadKind kind) const;  // also those that have just ended
   [[nodiscard]] std::vector<const JobRecord*> awaiting_their_end(WorkloadKind kind) const;
   [[nodiscard]] std::vector<Holding> holdings(double now) const;
   [[nodiscard]] bool is_at_rest() const;  // nobody holds a GPU

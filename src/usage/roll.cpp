@@ -56,7 +56,7 @@ std::vector<JobRecord*> Roll::named(const WorkloadRef& ref) {
   auto [first, last] = is_sluid ? std::pair(records_.begin(), records_.end()) : records_.equal_range(ref);
   for (; first != last; ++first) {
     const Workload& workload = first->second.workload;
-    if (workload.ref == ref || (workload.sluid == ref.id && !workload.is_step)) found.push_back(&first->second);
+    if (workload.ref == ref || (workload.unique_id == ref.id && !workload.is_step)) found.push_back(&first->second);
   }
   return found;
 }
@@ -86,7 +86,7 @@ void Roll::adopt(JobRecord& record, const Sighting& sighting) {
 void Roll::see(const Sighting& sighting, double now) {
   const Workload& workload = sighting.workload;
   std::vector<JobRecord*> namesakes = named(workload.ref);
-  if (workload.sluid) std::ranges::copy(named({workload.ref.kind, *workload.sluid}), std::back_inserter(namesakes));
+  if (workload.unique_id) std::ranges::copy(named({workload.ref.kind, *workload.unique_id}), std::back_inserter(namesakes));
   JobRecord* record = nullptr;
   for (JobRecord* other : namesakes) {
     if (other->is_announced ? other->run == sighting.run : other->seen_at >= sighting.started_at) {

@@ -50,11 +50,14 @@ Facts use_of_gpus(const Figures& figures) {
 std::string overview(const JobRecord& record, const Figures& figures, const Style& style) {
   const Workload& who = record.workload;
   const HostMeasures<Total>& host = record.host;
-  std::string out = style.bold(printable(title_of(who) + (who.name ? fmt::format(" ({})", *who.name) : ""))) + '\n';
+  const Text& other_name = who.ref.kind == WorkloadKind::pod ? who.unique_id : who.name;
+  std::string out = style.bold(printable(title_of(who) + (other_name ? fmt::format(" ({})", *other_name) : ""))) + '\n';
   out += Facts()
              .add("{}", who.user.value_or(""))
              .add("account {}", who.account.value_or(""))
              .add("partition {}", who.partition.value_or(""))
+             .add("{}", who.owner.value_or(""))
+             .add(who.containers.size() > 1 ? "containers {}" : "container {}", join(who.containers, " and "))
              .add("image {}", who.image.value_or(""))
              .add("on {}", record.node.value_or(""))
              .add("one of its {} nodes", who.nodes > 1 ? std::to_string(*who.nodes) : "")
@@ -63,6 +66,7 @@ std::string overview(const JobRecord& record, const Figures& figures, const Styl
   out += style.labelled("time", fmt::format("{}{}, from {} UTC{}", record.ended_at ? "" : "running for ",
                                             format_duration(Seconds(figures.duration_s)), time_text(record.started_at),
                                             record.end_is_estimate ? " until it was last seen" : ""));
+  if (who.outcome) out += style.labelled("outcome", *who.outcome);
   out += use_of_gpus(figures).line("GPUs", style);
   out += Facts()
              .add(who.cpus ? fmt::format("{{}} of {:g} CPUs busy", *who.cpus) : "{} CPUs busy",
@@ -172,7 +176,7 @@ std::string notes_text(const JobRecord& record, const Figures& figures, const St
 }  // namespace
 
 std::string title_of(const Workload& workload) {
-  constexpr std::array kNames{"Slurm job", "Container", "Process"};
+  constexpr std::array kNames{"Slurm job", "Container", "Pod", "Process"};
   return fmt::format("{} {}", workload.is_step ? "Slurm step" : kNames.at(static_cast<std::size_t>(workload.ref.kind)),
                      workload.short_id());
 }

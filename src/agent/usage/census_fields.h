@@ -32,6 +32,7 @@ void for_each_field(Of<Sighting> /*unused*/, auto&& visit) {
 void for_each_field(Of<Ending> /*unused*/, auto&& visit) {
   visit("ref", &Ending::ref);
   visit("at", &Ending::at);
+  visit("outcome", &Ending::outcome);
 }
 
 void for_each_field(Of<Scope::Root> /*unused*/, auto&& visit) {

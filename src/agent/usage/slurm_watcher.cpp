@@ -26,7 +26,7 @@ SlurmWatcher::SlurmWatcher(EventLoop& loop, const Site& site, const std::vector<
 
 const JobRecord* SlurmWatcher::find_running(const std::string& job) const {
   for (const JobRecord* record : ledger_.awaiting_their_end(WorkloadKind::slurm)) {
-    if (record->workload.ref.id == job || record->workload.sluid == job) return record;
+    if (record->workload.ref.id == job || record->workload.unique_id == job) return record;
   }
   return nullptr;
 }
