@@ -3,6 +3,8 @@
 if(GPUWARD_STATIC AND NOT GPUWARD_SANITIZE)
   find_library(LibArchive_LIBRARY NAMES libarchive.a archive)
   find_library(SQLite3_LIBRARY NAMES libsqlite3.a sqlite3)
+  find_library(yaml_LIBRARY NAMES libyaml.a yaml)
+  find_library(nghttp2_LIBRARY NAMES libnghttp2.a nghttp2)
   find_library(STATIC_CRYPTO libcrypto.a)
   if(STATIC_CRYPTO)
     set(OPENSSL_USE_STATIC_LIBS ON)
@@ -23,6 +25,9 @@ find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2) # Debian ships no CMake package for it
+find_library(yaml_LIBRARY yaml REQUIRED)
+find_library(nghttp2_LIBRARY nghttp2 REQUIRED)
+find_path(protozero_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 if(LibArchive_LIBRARY MATCHES "\\.a$")
   foreach(name bz2 lzma nettle zstd)

@@ -99,6 +99,7 @@ Result<Config> parse_config(std::string_view text, const std::string& file) {
     config.test = read_test_config(top);
     config.remedy = read_remedy_config(top);
     config.slurm = read_slurm_config(top);
+    config.kubernetes = read_kubernetes_config(top);
     config.jobs = read_jobs_config(top);
     top.tables("expect", [&](Section& entry) { config.expectations.push_back(read_expectation(entry)); });
     top.tables("silence", [&](Section& entry) { config.overrides.push_back(read_silence(entry)); });

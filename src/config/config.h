@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "config/agent_config.h"
 #include "config/jobs_config.h"
+#include "config/kubernetes_config.h"
 #include "config/remedy_config.h"
 #include "config/test_config.h"
 #include "model/policy.h"
@@ -39,6 +40,7 @@ struct Config {
   TestConfig test;
   RemedyConfig remedy;
   SlurmConfig slurm;
+  KubernetesConfig kubernetes;
   JobsConfig jobs;
 
   // For each count, the first entry that matches the host and sets it wins.

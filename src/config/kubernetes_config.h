@@ -10,14 +10,17 @@ namespace gpuward {
 struct KubernetesConfig {
   Text kubeconfig;
   Text context;
-  Text node;                              // this node's name in Kubernetes
-  std::string name_space = "gpuward";     // of the leases
-  Text pool_label;                        // nodes with one value of it are capped as a partition is
-  std::optional<Seconds> evict_after{0};  // of an automatic cordon; none to let pods finish
+  Text node;                           // this node's name in Kubernetes
+  std::string name_space = "gpuward";  // of the leases
+  Text pool_label;                     // nodes with one value of it are capped as a partition is
+
+  // After an automatic cordon.
+  bool evicts = true;
+  Seconds evict_after{0};
+  bool only_gpu_pods = false;
 
   // On the host.
   std::string pod_resources = "/var/lib/kubelet/pod-resources/kubelet.sock";
-  std::string driver_root = "/run/nvidia/driver";
   std::string reboot_sentinel = "/run/reboot-required";
 };
 

@@ -27,6 +27,7 @@ RemedyCommand read_command(Section& section) {
 
 void read_remedy(Section& section, RemedyConfig& config) {
   RemedyPolicy& policy = config.policy;
+  config.scheduler = section.choice<SchedulerKind>("scheduler");
   update(policy.mode, section.choice<Mode>("mode"));
   update(policy.cap_nodes, section.integer("cap_nodes", 1, 1'000'000));
   update(policy.cap_share, section.decimal("cap_share", 0, 1));

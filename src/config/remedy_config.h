@@ -8,7 +8,13 @@
 
 namespace gpuward {
 
+enum class SchedulerKind { slurm, kubernetes };
+constexpr auto names_of(SchedulerKind /*unused*/) {
+  return std::to_array<std::string_view>({"slurm", "kubernetes"});
+}
+
 struct RemedyConfig {
+  std::optional<SchedulerKind> scheduler;  // if not the one that is found
   RemedyPolicy policy;
   Seconds poll{60};  // between looks at the scheduler, while nothing is under way
 

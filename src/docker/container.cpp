@@ -1,9 +1,9 @@
 #include "docker/container.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "formats/json_access.h"
 #include "formats/proc_files.h"
 #include "formats/timestamps.h"
 #include "model/snapshot.h"
@@ -11,27 +11,11 @@
 namespace gpuward::docker {
 namespace {
 
-using Json = nlohmann::json;
-
-Json parse(std::string_view text) {
-  return Json::parse(text, nullptr, false);
-}
-
-// Null for what is missing, and most fields can be.
-const Json& at(const Json& json, const char* key) {
-  static const Json none;
-  const auto found = json.find(key);
-  return found == json.end() ? none : *found;
-}
-
-std::string text(const Json& json) {
-  return json.is_string() ? json.get<std::string>() : "";
-}
-
-double number(const Json& json) {
-  constexpr double kLargest = 4e18;
-  return json.is_number() ? std::clamp(json.get<double>(), -kLargest, kLargest) : 0;
-}
+using json_access::at;
+using json_access::Json;
+using json_access::number;
+using json_access::parse;
+using json_access::text;
 
 // An id goes into the path of a request.
 bool is_id(std::string_view id) {

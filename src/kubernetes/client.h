@@ -14,17 +14,22 @@
 
 namespace gpuward {
 class HttpConnection;
-}
+struct HttpCall;
+}  // namespace gpuward
 
 namespace gpuward::k8s {
 
-enum class Verb { get, list, create, update, patch, remove };
+enum class Verb { get, list, watch, create, update, patch, remove };
 
 struct Request {
   Verb verb = Verb::get;
   Target target;
   std::string body;   // JSON; for a patch, a strategic merge patch
   std::string query;  // escaped already
+
+  // For an answer that is streamed.
+  std::function<bool(std::string_view piece)> on_body;
+  Seconds extra_time{0};
 };
 
 // Whatever the API server said, refusals too.
@@ -40,6 +45,8 @@ struct Selectors {
   std::string labels;
   std::string fields;
   bool from_cache = false;  // may be a moment old, and spares etcd
+  std::size_t page_size = 500;
+  std::function<bool()> has_enough;  // asked after each page
 };
 
 // Calls block, each for a bounded time, and every error names the verb and the resource. It keeps its connection, so
@@ -67,6 +74,9 @@ class Client {
   Result<bool> list(const Target& target, const Selectors& selectors,
                     const std::function<void(const nlohmann::json& item)>& on_item);
 
+  // Shows one object as it is, and after each change, until `length` has passed or `on_object` returns false.
+  Result<void> watch(const Target& target, Seconds length, const std::function<bool(const nlohmann::json&)>& on_object);
+
   // Applies the patch that `make_patch` gives for the object as it is, and starts again if it changes meanwhile. A
   // null patch changes nothing.
   Result<void> modify(const Target& target,
@@ -77,7 +87,8 @@ class Client {
 
  private:
   Client(Credentials credentials, Seconds timeout);
-  Result<void> authenticate(bool was_refused);
+  Result<HttpCall> prepare(const Request& request, bool was_refused);
+  [[nodiscard]] Result<nlohmann::json> read(const Request& request, const Answer& answer) const;
 
   Credentials credentials_;
   Seconds timeout_;

@@ -11,7 +11,7 @@
 
 namespace gpuward::k8s {
 
-// Which cluster is meant. With no kubeconfig: $KUBECONFIG, else the pod's service account, else ~/.kube/config.
+// Which cluster is meant. With no kubeconfig: $KUBECONFIG, else ~/.kube/config, else the pod's service account.
 struct Access {
   std::optional<std::string> kubeconfig;
   std::optional<std::string> context;
@@ -49,6 +49,7 @@ struct Credentials {
 
 Result<Credentials> find_credentials(const Access& access);
 bool is_in_a_pod();
+bool has_a_kubeconfig();
 
 // What to present now. This reads the token's file, or runs the plugin.
 Result<Proof> current_proof(const Credentials& credentials);

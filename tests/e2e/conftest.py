@@ -2,6 +2,7 @@ import pytest
 
 from agents import Agent
 from docker_rig import docker_daemon
+from kubernetes_rig import control_plane, k8s
 from slurm_fleet import Fleet
 from slurm_rig import cluster
 from support import Node

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "slurm/slurm_scheduler.h"
 #include "sources/live_node.h"
 
@@ -17,8 +18,21 @@ Text Site::slurm_conf() const {
   return std::nullopt;
 }
 
+bool Site::is_on_kubernetes() const {
+  const KubernetesConfig& given = config.kubernetes;
+  if (config.remedy.scheduler) return config.remedy.scheduler == SchedulerKind::kubernetes;
+  if (given.node || given.kubeconfig || given.context) return true;
+  // A workstation with a kubeconfig is no node of that cluster.
+  const bool is_a_node = environment_variable("NODE_NAME") || config.remedy.policy.mode != Mode::report;
+  return is_a_node && (environment_variable("KUBECONFIG") || k8s::is_in_a_pod()) && !slurm_conf();
+}
+
+k8s::Access Site::kubernetes_access() const {
+  return {config.kubernetes.kubeconfig, config.kubernetes.context};
+}
+
 bool Site::has_scheduler() const {
-  return config.remedy.policy.mode != Mode::report || slurm_conf();
+  return config.remedy.policy.mode != Mode::report || config.remedy.scheduler || slurm_conf() || is_on_kubernetes();
 }
 
 SlurmTools Site::slurm_tools() const {
@@ -30,6 +44,10 @@ std::unique_ptr<Scheduler> Site::scheduler() const {
 }
 
 std::string Site::node_name() const {
+  if (is_on_kubernetes()) {
+    const Text name = config.kubernetes.node ? config.kubernetes.node : environment_variable("NODE_NAME");
+    return name ? *name : to_lower(read_host_name(root).value_or(""));
+  }
   if (const Text name = config.slurm.node ? config.slurm.node : environment_variable("SLURMD_NODENAME")) return *name;
   const std::string host = read_host_name(root).value_or("");
   return host.substr(0, host.find('.'));
