@@ -160,7 +160,55 @@ Result<void> read_utf8(PeekSource& source, const std::function<bool(std::string_
   }
 }
 
+class CleanSource final : public ByteSource {
+ public:
+  explicit CleanSource(PeekSource& source) : text_(&source) {
+    if (const auto order = utf16_order(source.start())) text_ = &peeked_.emplace(converted_.emplace(source, *order));
+    if (looks_binary(text_->start())) last_read_ = fail("it is a binary file, not text or a supported archive");
+  }
+
+  Result<std::size_t> read(std::span<char> buffer) override {
+    while (ready_.empty()) {
+      if (last_read_.value_or(0) == 0) return last_read_;
+      clean_next_block();
+    }
+    const std::size_t count = ready_.copy(buffer.data(), buffer.size());
+    ready_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  void clean_next_block() {
+    held_ -= cleaned_;
+    std::memmove(block_.data(), block_.data() + cleaned_, held_);
+    while (held_ < block_.size() && last_read_.value_or(0) > 0) {
+      last_read_ = text_->read(std::span(block_).subspan(held_));
+      held_ += last_read_.value_or(0);
+    }
+    const std::string_view text(block_.data(), held_);
+    // A long line is cut after a comma, which is in no colour code and no longer character.
+    cleaned_ = held_ < block_.size() ? held_ : whole_lines(text);
+    if (cleaned_ == 0) cleaned_ = text.rfind(',') + 1;
+    if (cleaned_ == 0) cleaned_ = held_;
+    ready_ = text.substr(0, cleaned_);
+    if (needs_cleaning(ready_)) ready_ = clean_in_place({block_.data(), cleaned_});
+  }
+
+  std::optional<Utf16Source> converted_;
+  std::optional<PeekSource> peeked_;
+  PeekSource* text_;
+  std::vector<char> block_ = std::vector<char>(kBlockBytes);
+  std::size_t held_ = 0;
+  std::size_t cleaned_ = 0;
+  std::string_view ready_;
+  Result<std::size_t> last_read_ = 1;
+};
+
 }  // namespace
+
+std::unique_ptr<ByteSource> clean_text(PeekSource& source) {
+  return std::make_unique<CleanSource>(source);
+}
 
 Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view)>& on_lines,
                        std::size_t longest_line_mib) {

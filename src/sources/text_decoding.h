@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,9 @@ namespace gpuward {
 // Fails on binary data, on a line longer than `longest_line_mib`, which is a power of two, and when the source does.
 Result<void> read_text(PeekSource& source, const std::function<bool(std::string_view lines)>& on_lines,
                        std::size_t longest_line_mib = 4);
+
+// The same decoding for a reader that asks for its text, with lines of any length. Reading fails on binary data.
+std::unique_ptr<ByteSource> clean_text(PeekSource& source);
 
 // A settings file of at most 1 MiB, decoded in the same way. An error names the file.
 Result<std::string> read_text_file(const std::string& path);

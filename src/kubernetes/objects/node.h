@@ -39,6 +39,7 @@ struct Node {
   std::string_view runtime;
 
   [[nodiscard]] const NodeCondition* condition(std::string_view type) const;
+  [[nodiscard]] bool meets(const Requirement& requirement) const;
   [[nodiscard]] bool is_ready() const;  // true if it does not say
 
   // By its resources, even at 0, or by the labels of feature discovery or a cloud. It may offer none.
