@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/settings.h"
+#include "cli/why_pod.h"
 #include "slurm/why/explain.h"
 #include "slurm/why/job_id.h"
 #include "slurm/why/live.h"
@@ -126,8 +127,8 @@ Command why_command() {
   return {
       .name = "why",
       .summary = "Say why work is waiting, and the fix",
-      .examples = "  gpuward why job 4211",
-      .subcommands = {job_command()},
+      .examples = "  gpuward why job 4211\n  gpuward why pod train-0 -n research",
+      .subcommands = {job_command(), why_pod_command()},
   };
 }
 

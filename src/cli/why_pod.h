@@ -1,0 +1,9 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace gpuward {
+
+Command why_pod_command();
+
+}  // namespace gpuward
