@@ -12,6 +12,7 @@ import check
 import gpu
 import jobs
 import slurm
+import why_pod
 from measure import Figure
 
 BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
@@ -25,6 +26,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "jobs-report": jobs.report,
     "slurm-drain": slurm.drain,
     "slurm-prolog": slurm.prolog,
+    "why-pod": why_pod.large_dump,
     "gpu": gpu.kernels,
 }
 
