@@ -51,7 +51,8 @@ std::string names_of_pods(const Pods& pods) {
 Pods pods_meant(const k8s::Cluster& cluster, std::string_view name, std::string_view name_space) {
   Pods pods;
   for (const k8s::Pod& pod : cluster.pods) {
-    if ((name.empty() || pod.name == name) && (name_space.empty() || pod.name_space == name_space)) pods.push_back(&pod);
+    if ((name.empty() || pod.name == name) && (name_space.empty() || pod.name_space == name_space))
+      pods.push_back(&pod);
   }
   const auto narrow = [&](const auto& keeps) {
     if (std::ranges::any_of(pods, keeps)) std::erase_if(pods, std::not_fn(keeps));
@@ -68,9 +69,8 @@ Pods pods_meant(const k8s::Cluster& cluster, std::string_view name, std::string_
 std::string why_not_found(const k8s::Cluster& cluster, const PodOptions& options) {
   const std::string whole = fmt::format("save a whole dump with: {}", k8s::kDumpCommand);
   if (cluster.pods.empty()) return "the input has no pods; " + whole;
-  const std::string missing =
-      fmt::format("the input has no pod{}{}{}{}", options.name.empty() ? "" : " ", options.name,
-                  options.name_space.empty() ? "" : " in namespace ", options.name_space);
+  const std::string missing = fmt::format("the input has no pod{}{}{}{}", options.name.empty() ? "" : " ", options.name,
+                                          options.name_space.empty() ? "" : " in namespace ", options.name_space);
   Pods others = pods_meant(cluster, options.name, "");
   if (others.empty()) others = pods_meant(cluster, "", "");
   return fmt::format("{}, but has {}; if it is partial, {}", missing, names_of_pods(others), whole);
@@ -84,10 +84,12 @@ int run_saved(const PodOptions& options, const CommonOptions& common) {
   if (pods.empty()) return give_up(options, why_not_found(cluster, options), common, errors);
   if (pods.size() > 1) return usage_error("the input holds several pods; name one of " + names_of_pods(pods));
   if (k8s::awaits_a_node(*pods.front()) && cluster.nodes.empty()) {
-    return give_up(options, fmt::format("the input has no nodes; save a whole dump with: {}", k8s::kDumpCommand), common, errors);
+    return give_up(options, fmt::format("the input has no nodes; save a whole dump with: {}", k8s::kDumpCommand),
+                   common, errors);
   }
   // A node or a pod that was lost could change the answer to its opposite.
-  if (!errors.empty()) return give_up(options, "no answer is given from input that was read only in part", common, errors);
+  if (!errors.empty())
+    return give_up(options, "no answer is given from input that was read only in part", common, errors);
   const PodAnswer answer = k8s::explain_pod(cluster, *pods.front());
   return print_answer(answer, common, answer.exit_status());
 }
@@ -165,8 +167,10 @@ Exit status: 0 not pending, 1 waiting helps or may, 2 someone must act, 3 unknow
       .options = options->cluster.added_to(
           {{"NAME", &options->name, "The pod; with --from, needed only if several wait"},
            {"-n,--namespace", &options->name_space, "Its namespace, if not that of the context", "NS"},
-           {"--from", &options->from, "Read the output of kubectl get: files, folders, archives, or - for standard input", "PATH"},
-           {"--timeout", &options->timeout, "Wait this long for each answer from the API server (default 15s)", "TIME"}}),
+           {"--from", &options->from,
+            "Read the output of kubectl get: files, folders, archives, or - for standard input", "PATH"},
+           {"--timeout", &options->timeout, "Wait this long for each answer from the API server (default 15s)",
+            "TIME"}}),
       .run = [options](const CommonOptions& common) { return run_pod(*options, common); },
   };
 }

@@ -46,10 +46,34 @@ enum class PodCause {
 
 constexpr auto names_of(PodCause /*tag*/) {
   return std::to_array<std::string_view>({
-      "host-port", "topology-spread", "pod-anti-affinity", "pod-affinity", "pod-limit", "resources-in-use", "cpu-memory",
-      "gpus-in-use", "fragmented", "gpu-not-advertised", "cordoned", "node-not-ready", "taint", "resource-name",
-      "mig-mismatch", "affinity", "request-too-large", "no-gpus", "fits", "preempting", "scheduling-gated",
-      "other-scheduler", "not-modelled", "starting", "image-pull", "container-error", "rejected-by-node", "not-pending",
+      "host-port",
+      "topology-spread",
+      "pod-anti-affinity",
+      "pod-affinity",
+      "pod-limit",
+      "resources-in-use",
+      "cpu-memory",
+      "gpus-in-use",
+      "fragmented",
+      "gpu-not-advertised",
+      "cordoned",
+      "node-not-ready",
+      "taint",
+      "resource-name",
+      "mig-mismatch",
+      "affinity",
+      "request-too-large",
+      "no-gpus",
+      "fits",
+      "preempting",
+      "scheduling-gated",
+      "other-scheduler",
+      "not-modelled",
+      "starting",
+      "image-pull",
+      "container-error",
+      "rejected-by-node",
+      "not-pending",
       "unknown",
   });
 }
@@ -103,8 +127,8 @@ struct PodAnswer {
   [[nodiscard]] int exit_status() const {
     if (main.cause == PodCause::not_pending) return 0;
     if (waiting == Waiting::futile) return 2;
-    const bool is_open =
-        main.cause == PodCause::unknown || main.cause == PodCause::other_scheduler || main.cause == PodCause::not_modelled;
+    const bool is_open = main.cause == PodCause::unknown || main.cause == PodCause::other_scheduler ||
+                         main.cause == PodCause::not_modelled;
     return is_open ? 3 : 1;
   }
 };

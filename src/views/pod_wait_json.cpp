@@ -65,8 +65,9 @@ std::string render_json(const PodAnswer& answer) {
   json["waiting_helps"] = helps_json(answer.main.cause, answer.waiting);
   json["certain"] = answer.certain;
   json["fits"] = or_null(answer.fits);
-  json["preemption"] =
-      answer.preemption ? Json{{"node", answer.preemption->node}, {"victims", answer.preemption->victims}} : Json(nullptr);
+  json["preemption"] = answer.preemption
+                           ? Json{{"node", answer.preemption->node}, {"victims", answer.preemption->victims}}
+                           : Json(nullptr);
   json["also"] = list_of(answer.also, hindrance_json);
   json["elsewhere"] = list_of(answer.elsewhere, hindrance_json);
   json["nodes"] = list_of(answer.groups, group_json);

@@ -23,7 +23,8 @@ std::string verbatim(const std::vector<std::string>& lines) {
 }
 
 std::string findings_text(std::string_view label, const PodHindrance& hindrance, bool is_certain, const Style& style) {
-  std::string out = style.labelled(label, sentence(hindrance.summary + (is_certain ? "" : ", as far as could be seen")));
+  std::string out =
+      style.labelled(label, sentence(hindrance.summary + (is_certain ? "" : ", as far as could be seen")));
   for (const std::string& detail : hindrance.details) out += style.labelled("", sentence(detail));
   return out;
 }
@@ -64,7 +65,8 @@ std::string groups_text(const std::vector<NodeGroup>& groups, const Style& style
 std::string request_text(const PodAnswer& answer) {
   std::vector<std::string> parts;
   for (const auto& [resource, quantity] : answer.request) parts.push_back(fmt::format("{} {}", quantity, resource));
-  return fmt::format("{}, at priority {}", parts.empty() ? "no resources" : join(parts, ", "), answer.priority.value_or(0));
+  return fmt::format("{}, at priority {}", parts.empty() ? "no resources" : join(parts, ", "),
+                     answer.priority.value_or(0));
 }
 
 }  // namespace
@@ -73,7 +75,8 @@ std::string render_text(const PodAnswer& answer, const Style& style) {
   const std::string heading =
       fmt::format("Pod {}/{} is {}", cut(answer.name_space, 63), cut(answer.pod, 253), cut(answer.phase, 40));
   std::string out = fmt::format("{}: {}\n\n", style.bold(printable(heading)), outlook(answer, style));
-  out += findings_text(answer.main.cause == PodCause::not_pending ? "state" : "cause", answer.main, answer.certain, style);
+  out +=
+      findings_text(answer.main.cause == PodCause::not_pending ? "state" : "cause", answer.main, answer.certain, style);
   out += fixes_text(answer.main, style);
   for (const PodHindrance& each : answer.also) {
     out += '\n' + findings_text("also", each, true, style) + fixes_text(each, style);

@@ -59,7 +59,8 @@ TEST(Quantity, ReadsWhatItWrites) {
 TEST(DumpJson, ReadsWhatNlohmannWrites) {
   expect_property([] {
     const Json json = any_json(4);
-    const std::string text = json.dump(*rc::gen::element(-1, 4), ' ', *rc::gen::arbitrary<bool>()) + std::string(16, '\0');
+    const std::string text =
+        json.dump(*rc::gen::element(-1, 4), ' ', *rc::gen::arbitrary<bool>()) + std::string(16, '\0');
     Tree tree;
     RC_ASSERT(JsonParser(text, tree).value());
     RC_ASSERT(json_of(tree.root()) == json);
@@ -80,8 +81,11 @@ TEST(DumpYaml, TheQuickParserAgreesWithLibyamlOrDeclines) {
   expect_property([&] {
     for (int round = 0; round < 25; ++round) {
       const std::string text =
-          "a:" + text_from({"\n", "\n  ", "\n  ", "\n    ", "\nb:", "\n  c:", "\n- ", "- ", " ", " ", " x", " x", "y", ":", " |\n  ",
-                            " |-\n   ", " 'q'", " \"q\"", " {}", " #", " ~"}, 6) + '\n';
+          "a:" +
+          text_from({"\n", "\n  ", "\n  ", "\n    ", "\nb:",     "\n  c:", "\n- ",   "- ",  " ",  " ", " x",
+                     " x", "y",    ":",    " |\n  ", " |-\n   ", " 'q'",   " \"q\"", " {}", " #", " ~"},
+                    6) +
+          '\n';
       Tree tree;
       if (!parse_block_yaml(text, tree)) continue;
       ++accepted;

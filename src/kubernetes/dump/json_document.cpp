@@ -25,7 +25,8 @@ class JsonDocument {
     const std::string kind(tree_.root()["kind"].text());
     outcome = read_items(kind).and_then([&] {
       return parse([](JsonParser& parser) {
-        if (parser.take(',')) return parser.document_members() == Stop::at_end || parser.refuse("the list is malformed");
+        if (parser.take(','))
+          return parser.document_members() == Stop::at_end || parser.refuse("the list is malformed");
         return parser.take('}') || parser.refuse("a comma or a closing bracket is expected");
       });
     });

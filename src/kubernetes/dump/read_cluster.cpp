@@ -34,7 +34,8 @@ std::string_view what_it_is_instead(std::string_view start) {
 
 }  // namespace
 
-std::vector<std::string> read_saved(const std::vector<std::string>& paths, Cluster& cluster, const OnObject& on_object) {
+std::vector<std::string> read_saved(const std::vector<std::string>& paths, Cluster& cluster,
+                                    const OnObject& on_object) {
   Collector collector(cluster, on_object);
   SavedInput input;
   for (const std::string& path : paths) {

@@ -112,10 +112,12 @@ class PodReader {
 
   void read_claims(Value spec) {
     for (const Value volume : fields_.list(spec["volumes"])) {
-      if (const Value claim = volume["persistentVolumeClaim"]) pod_.volume_claims.push_back(fields_.text(claim["claimName"]));
+      if (const Value claim = volume["persistentVolumeClaim"])
+        pod_.volume_claims.push_back(fields_.text(claim["claimName"]));
       if (volume["ephemeral"]) pod_.volume_claims.push_back(fields_.text(volume["name"]));
     }
-    pod_.resource_claims = fields_.each(spec["resourceClaims"], [&](Value claim) { return fields_.text(claim["name"]); });
+    pod_.resource_claims =
+        fields_.each(spec["resourceClaims"], [&](Value claim) { return fields_.text(claim["name"]); });
   }
 
   void read_container(Value written, bool is_init, Value spec) {
@@ -124,17 +126,20 @@ class PodReader {
     container.image = fields_.text(written["image"]);
     container.is_init = is_init;
     for (const Value variable : written["env"]) {
-      if (variable["name"].text() == "NVIDIA_VISIBLE_DEVICES") container.visible_devices = fields_.text(variable["value"]);
+      if (variable["name"].text() == "NVIDIA_VISIBLE_DEVICES")
+        container.visible_devices = fields_.text(variable["value"]);
     }
     for (const Value amounts : written["resources"]) {
-      for (const Value amount : amounts) container.asks_for_gpus |= is_gpu_resource(amount.key()) && amount.text() != "0";
+      for (const Value amount : amounts)
+        container.asks_for_gpus |= is_gpu_resource(amount.key()) && amount.text() != "0";
     }
     if (is_init && written["restartPolicy"].text() != "Always") return;
     for (const Value port : fields_.list(written["ports"])) {
       auto number = fields_.integer(port["hostPort"]).value_or(0);
       if (number == 0 && spec["hostNetwork"].is_true()) number = fields_.integer(port["containerPort"]).value_or(0);
       if (number <= 0) continue;
-      pod_.host_ports.push_back({fields_.text(port["hostIP"], "0.0.0.0"), fields_.text(port["protocol"], "TCP"), number});
+      pod_.host_ports.push_back(
+          {fields_.text(port["hostIP"], "0.0.0.0"), fields_.text(port["protocol"], "TCP"), number});
     }
   }
 
@@ -149,7 +154,8 @@ class PodReader {
       const bool is_true = condition["status"].is_true();
       if (type == "Ready") pod_.is_ready = is_true;
       if (type == "PodScheduled" && !is_true) pod_.scheduler_said = fields_.text(condition["message"]);
-      if (type == "DisruptionTarget") pod_.is_preempted = is_true && condition["reason"].text() == "PreemptionByScheduler";
+      if (type == "DisruptionTarget")
+        pod_.is_preempted = is_true && condition["reason"].text() == "PreemptionByScheduler";
     }
     for (const std::string_view key : {"initContainerStatuses", "containerStatuses"}) {
       for (const Value each : fields_.list(status[key])) {

@@ -70,7 +70,9 @@ struct Tree {
     entries.clear();
     decoded.clear();
   }
-  void add(std::string_view key, Entry::Type type, std::string_view text = {}) { entries.push_back({key, text, 1, type}); }
+  void add(std::string_view key, Entry::Type type, std::string_view text = {}) {
+    entries.push_back({key, text, 1, type});
+  }
   void add_unquoted(std::string_view key, std::string_view text);
 
   // A list or map holds what is added between these.

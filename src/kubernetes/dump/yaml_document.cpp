@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "kubernetes/dump/documents.h"

@@ -20,7 +20,8 @@ void check_ports(const Pod& pod, Neighbours::Pods others, Obstacles& obstacles) 
   for (const HostPort& port : pod.host_ports) {
     for (const Pod* other : others) {
       if (std::ranges::none_of(other->host_ports, [&](const HostPort& taken) { return clash(port, taken); })) continue;
-      return obstacles.push_back({.kind = Kind::host_port, .subject = port.protocol, .amount = port.port, .other = other});
+      return obstacles.push_back(
+          {.kind = Kind::host_port, .subject = port.protocol, .amount = port.port, .other = other});
     }
   }
 }

@@ -118,7 +118,8 @@ void Neighbours::check_spread(const Node& node, Pods gone, Pods coming, Obstacle
 void Neighbours::check_affinity(const Node& node, Pods gone, Obstacles& obstacles) const {
   const PodTerm* unmet = nullptr;
   for (const PodTerm& term : pod_->affinity) {
-    if (!value_of(node.labels, term.topology_key)) return obstacles.push_back({Kind::topology_label, term.topology_key});
+    if (!value_of(node.labels, term.topology_key))
+      return obstacles.push_back({Kind::topology_label, term.topology_key});
     if (resident(attracting_, node, term.topology_key, gone) == nullptr) unmet = &term;
   }
   if (unmet == nullptr) return;
@@ -140,7 +141,8 @@ void Neighbours::check_anti_affinity(const Node& node, Pods gone, Pods coming, O
     }
   }
   for (const Pod* other : coming) {
-    for (const auto& [kind, owner, avoided] : {std::tuple(Kind::anti_affinity, pod_, other), {Kind::repelled, other, pod_}}) {
+    for (const auto& [kind, owner, avoided] :
+         {std::tuple(Kind::anti_affinity, pod_, other), {Kind::repelled, other, pod_}}) {
       for (const PodTerm& term : owner->anti_affinity) {
         if (!value_of(node.labels, term.topology_key) || !matches(term, *owner, *avoided)) continue;
         return obstacles.push_back({.kind = kind, .subject = term.topology_key, .other = other});

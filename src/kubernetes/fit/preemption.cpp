@@ -15,7 +15,8 @@ std::string_view start_of(const Pod& pod) {
 }
 
 void sort_by_importance(Pods& pods, const Cluster& cluster) {
-  std::ranges::stable_sort(pods, {}, [&](const Pod* pod) { return std::pair(-cluster.priority_of(*pod), start_of(*pod)); });
+  std::ranges::stable_sort(pods, {},
+                           [&](const Pod* pod) { return std::pair(-cluster.priority_of(*pod), start_of(*pod)); });
 }
 
 // Those whose eviction, after that of all before them, would overdraw a disruption budget.
@@ -37,7 +38,8 @@ bool is_gentler(const Preemption& one, const Preemption& other, const Cluster& c
     constexpr std::int64_t kMakesPositive = std::int64_t{1} << 31;
     std::int64_t sum = 0;
     for (const Pod* victim : choice.victims) sum += cluster.priority_of(*victim) + kMakesPositive;
-    return std::tuple(choice.budget_violations, cluster.priority_of(*choice.victims.front()), sum, choice.victims.size());
+    return std::tuple(choice.budget_violations, cluster.priority_of(*choice.victims.front()), sum,
+                      choice.victims.size());
   };
   if (harm(one) != harm(other)) return harm(one) < harm(other);
   return start_of(*one.victims.front()) > start_of(*other.victims.front());

@@ -38,7 +38,7 @@ struct Cluster {
   std::vector<Node> nodes;  // sorted by name
   std::deque<Pod> pods;
   std::vector<PriorityClass> priority_classes;
-  std::vector<DisruptionBudget> budgets; // sorted by namespace
+  std::vector<DisruptionBudget> budgets;  // sorted by namespace
   std::map<std::string_view, Labels> namespaces;
   std::map<std::pair<std::string_view, std::string_view>, PodWarning> warnings;  // by namespace and pod
   std::set<std::string_view> kinds;  // all that were met, such as "Pod", and those listed live that had no objects

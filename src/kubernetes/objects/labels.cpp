@@ -46,7 +46,8 @@ std::string Requirement::describe() const {
 }
 
 bool selects(const Selector& selector, const Labels& labels) {
-  return std::ranges::all_of(selector, [&](const Requirement& each) { return each.accepts(value_of(labels, each.key)); });
+  return std::ranges::all_of(selector,
+                             [&](const Requirement& each) { return each.accepts(value_of(labels, each.key)); });
 }
 
 std::string describe(const Selector& selector) {

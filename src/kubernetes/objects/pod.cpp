@@ -12,8 +12,18 @@ namespace {
 
 // Parts of the names of images that are built for GPUs.
 constexpr auto kGpuImageMarks = std::to_array<std::string_view>({
-    "cuda", "-gpu", ":gpu", "nvidia/pytorch", "nvidia/tensorflow", "nvidia/tensorrt", "nvidia/nemo", "tritonserver",
-    "nvcr.io/nim/", "vllm-openai", "text-generation-inference", "rapidsai/",
+    "cuda",
+    "-gpu",
+    ":gpu",
+    "nvidia/pytorch",
+    "nvidia/tensorflow",
+    "nvidia/tensorrt",
+    "nvidia/nemo",
+    "tritonserver",
+    "nvcr.io/nim/",
+    "vllm-openai",
+    "text-generation-inference",
+    "rapidsai/",
 });
 
 }  // namespace

@@ -33,18 +33,20 @@ PodFix fix_of(const BrokenLink& link) {
 
 PodHindrance advise_on_unhealthy_gpus(const Blockage& blockage) {
   const Node& node = blockage.node();
-  return {.cause = PodCause::gpu_not_advertised,
-          .summary = fmt::format("{} has {} {}, but its device plugin offers only {} as healthy, and the pod asks for {}",
-                                 node.name, node.capacity.of(blockage.resource()), blockage.resource(),
-                                 blockage.barrier.obstacle.amount, blockage.wanted()),
-          .fixes = {{fmt::format("Find the faulty GPU. On {}, run:", node.name), {"gpuward check"}}}};
+  return {
+      .cause = PodCause::gpu_not_advertised,
+      .summary = fmt::format("{} has {} {}, but its device plugin offers only {} as healthy, and the pod asks for {}",
+                             node.name, node.capacity.of(blockage.resource()), blockage.resource(),
+                             blockage.barrier.obstacle.amount, blockage.wanted()),
+      .fixes = {{fmt::format("Find the faulty GPU. On {}, run:", node.name), {"gpuward check"}}}};
 }
 
 }  // namespace
 
 PodHindrance advise_on_cordon(const Blockage& blockage) {
-  PodHindrance advice{.cause = PodCause::cordoned,
-                      .summary = nodes_that(blockage.nodes, "could run it, but is", "could run it, but are") + " cordoned"};
+  PodHindrance advice{
+      .cause = PodCause::cordoned,
+      .summary = nodes_that(blockage.nodes, "could run it, but is", "could run it, but are") + " cordoned"};
   const Node* by_hand = nullptr;
   for (const Node* node : blockage.nodes) {
     const auto who = who_cordoned(*node);
@@ -55,9 +57,10 @@ PodHindrance advise_on_cordon(const Blockage& blockage) {
   if (by_hand != nullptr) {
     advice.fixes.push_back({"If the work on the node is done, lift its cordon:", {kubectl("uncordon", *by_hand)}});
   } else {
-    advice.fixes.push_back({"Let the repair or upgrade end; a cordon lifted by hand would put the pod on a node that is "
-                            "not fit for it. To see how far it is:",
-                            {kubectl("describe node", blockage.node())}});
+    advice.fixes.push_back(
+        {"Let the repair or upgrade end; a cordon lifted by hand would put the pod on a node that is "
+         "not fit for it. To see how far it is:",
+         {kubectl("describe node", blockage.node())}});
   }
   return advice;
 }
@@ -85,8 +88,11 @@ PodHindrance advise_on_advertising(const Blockage& blockage) {
   }
   if (blockage.barrier.obstacle.amount > 0) return advise_on_unhealthy_gpus(blockage);
 
-  PodHindrance advice{.cause = PodCause::gpu_not_advertised,
-                      .summary = fmt::format("{} no {}", nodes_that(blockage.nodes, "has GPUs, but advertises", "have GPUs, but advertise"), blockage.resource())};
+  PodHindrance advice{
+      .cause = PodCause::gpu_not_advertised,
+      .summary =
+          fmt::format("{} no {}", nodes_that(blockage.nodes, "has GPUs, but advertises", "have GPUs, but advertise"),
+                      blockage.resource())};
   const OperatorChain chain(blockage.cluster());
   std::map<std::string, std::vector<const Node*>> by_fault;
   for (const Node* node : blockage.nodes) {
@@ -97,11 +103,14 @@ PodHindrance advise_on_advertising(const Blockage& blockage) {
     if (advice.fixes.empty()) advice.fixes.push_back(fix_of(*link));
   }
   for (const auto& [fault, nodes] : by_fault) {
-    if (advice.details.size() < kMostDetails) advice.details.push_back(fmt::format("On {}, {}", names_text(nodes), fault));
+    if (advice.details.size() < kMostDetails)
+      advice.details.push_back(fmt::format("On {}, {}", names_text(nodes), fault));
   }
   if (advice.fixes.empty()) {
-    advice.fixes.push_back({fmt::format("No pod of the GPU Operator shows a fault. On {}, see whether the driver finds the GPUs:", blockage.node().name),
-                            {"gpuward check"}});
+    advice.fixes.push_back(
+        {fmt::format("No pod of the GPU Operator shows a fault. On {}, see whether the driver finds the GPUs:",
+                     blockage.node().name),
+         {"gpuward check"}});
   }
   return advice;
 }

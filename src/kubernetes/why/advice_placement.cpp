@@ -25,24 +25,28 @@ std::string toleration_of(const Taint& taint) {
 
 // Tolerations are among the few things that can be added to a pod that exists.
 PodFix tolerate(const Pod& pod, const std::vector<const Taint*>& taints) {
-  PodFix fix{.text = fmt::format("If the pod belongs on these nodes, add the toleration. The command changes this pod; for "
-                                 "the next, put the lines in {}:",
-                                 pod.owner_kind.empty() ? "its manifest" : where_to_edit(pod).substr(3)),
-             .manifest = {"tolerations:"}};
+  PodFix fix{
+      .text = fmt::format("If the pod belongs on these nodes, add the toleration. The command changes this pod; for "
+                          "the next, put the lines in {}:",
+                          pod.owner_kind.empty() ? "its manifest" : where_to_edit(pod).substr(3)),
+      .manifest = {"tolerations:"}};
   std::vector<std::string> steps;
   if (pod.tolerations.empty()) steps.emplace_back(R"({"op": "add", "path": "/spec/tolerations", "value": []})");
   for (const Taint* taint : taints) {
-    steps.push_back(fmt::format(R"({{"op": "add", "path": "/spec/tolerations/-", "value": {}}})", toleration_of(*taint)));
+    steps.push_back(
+        fmt::format(R"({{"op": "add", "path": "/spec/tolerations/-", "value": {}}})", toleration_of(*taint)));
     fix.manifest.push_back("- " + toleration_of(*taint));
   }
-  fix.commands = {fmt::format("{} --type=json -p {}", kubectl("patch pod", pod), shell_word('[' + join(steps, ", ") + ']'))};
+  fix.commands = {
+      fmt::format("{} --type=json -p {}", kubectl("patch pod", pod), shell_word('[' + join(steps, ", ") + ']'))};
   return fix;
 }
 
 std::vector<std::string_view> values_on(const std::vector<const Node*>& nodes, const Requirement& requirement) {
   std::set<std::string_view> values;
   for (const Node* node : nodes) {
-    if (const auto value = requirement.is_field ? node->name : value_of(node->labels, requirement.key)) values.insert(*value);
+    if (const auto value = requirement.is_field ? node->name : value_of(node->labels, requirement.key))
+      values.insert(*value);
   }
   return {values.begin(), values.end()};
 }
@@ -64,7 +68,8 @@ std::string_view likeliest(std::string_view wanted, const std::vector<std::strin
 
 std::string what_nodes_have(const Requirement& requirement, const std::vector<std::string_view>& values) {
   if (values.empty()) return fmt::format("The nodes that could run it have no label {}", requirement.key);
-  return fmt::format("The nodes that could run it have {} {}", requirement.key, some_of({values.begin(), values.end()}));
+  return fmt::format("The nodes that could run it have {} {}", requirement.key,
+                     some_of({values.begin(), values.end()}));
 }
 
 PodFix change_to(const Pod& pod, const Unmet& unmet, std::string_view value) {
@@ -87,9 +92,11 @@ void advise_on_requirement(const Blockage& blockage, const Unmet& unmet, PodHind
   }
   const bool is_discovered = requirement.key.starts_with("nvidia.com/") || requirement.key.starts_with("feature.node.");
   if (values.empty() && is_discovered) {
-    advice.fixes.push_back({"Feature discovery sets such labels. If the name is right, see why it has not:", {"gpuward k8s lint"}});
+    advice.fixes.push_back(
+        {"Feature discovery sets such labels. If the name is right, see why it has not:", {"gpuward k8s lint"}});
   } else if (names_a_value || requirement.op == Operator::exists) {
-    const std::string label = fmt::format("{}={}", requirement.key, names_a_value ? requirement.values.front() : "true");
+    const std::string label =
+        fmt::format("{}={}", requirement.key, names_a_value ? requirement.values.front() : "true");
     advice.fixes.push_back({"If the node is meant for it, label the node:",
                             {fmt::format("{} {}", kubectl("label node", blockage.node()), shell_word(label))}});
   }
@@ -109,16 +116,19 @@ PodHindrance advise_on_taint(const Blockage& blockage) {
   std::ranges::copy_if(blockage.nodes, std::back_inserter(tainted), [&](const Node* each) {
     return std::ranges::any_of(each->taints, [&](const Taint& taint) { return taint.describe() == first.describe(); });
   });
-  PodHindrance advice{.cause = PodCause::taint,
-                      .summary = fmt::format("{} the taint {}, which the pod does not tolerate",
-                                             nodes_that(tainted, "could run it, but has", "could run it, but have"), first.describe())};
+  PodHindrance advice{
+      .cause = PodCause::taint,
+      .summary = fmt::format("{} the taint {}, which the pod does not tolerate",
+                             nodes_that(tainted, "could run it, but has", "could run it, but have"), first.describe())};
   for (const Toleration& near : blockage.pod.tolerations) {
     if (near.key != first.key) continue;
-    advice.details.push_back(fmt::format("It tolerates {}, which is not the same", Taint{near.key, near.value, near.effect}.describe()));
+    advice.details.push_back(
+        fmt::format("It tolerates {}, which is not the same", Taint{near.key, near.value, near.effect}.describe()));
   }
   if (lasting.empty()) {
     advice.waiting = Waiting::may_help;
-    advice.fixes = {{"That taint goes when the state that it stands for ends. To see the state:", {kubectl("describe node", node)}}};
+    advice.fixes = {{"That taint goes when the state that it stands for ends. To see the state:",
+                     {kubectl("describe node", node)}}};
     return advice;
   }
   std::string removal = kubectl("taint node", node);
@@ -135,12 +145,15 @@ PodHindrance advise_on_affinity(const Blockage& blockage) {
     if (pod.accepts(node)) selected.push_back(&node);
   }
   PodHindrance advice{.cause = PodCause::affinity};
-  advice.summary = selected.empty() ? fmt::format("No node matches all that the pod requires: {} lacks {}", blockage.node().name, wanted)
-                                    : fmt::format("The pod requires {}, which leaves {}, where it could never run", wanted, names_text(selected));
+  advice.summary =
+      selected.empty()
+          ? fmt::format("No node matches all that the pod requires: {} lacks {}", blockage.node().name, wanted)
+          : fmt::format("The pod requires {}, which leaves {}, where it could never run", wanted, names_text(selected));
   const auto unmet = unmet_by(pod, blockage.node());
   if (unmet.empty()) advice.fixes.push_back({fmt::format("Drop the node affinity {}.", where_to_edit(pod))});
   if (!unmet.empty()) advise_on_requirement(blockage, unmet.front(), advice);
-  if (unmet.size() > 1) advice.details.push_back(fmt::format("The fix is for the first of these {} requirements", unmet.size()));
+  if (unmet.size() > 1)
+    advice.details.push_back(fmt::format("The fix is for the first of these {} requirements", unmet.size()));
   return advice;
 }
 

@@ -20,7 +20,8 @@ std::vector<const Node*> refuges_for(const Preemption& preemption, Occupancy occ
   for (const Pod* victim : preemption.victims) {
     const Fit fit(occupancy, *victim);
     const auto& nodes = occupancy.cluster().nodes;
-    const auto refuge = std::ranges::find_if(nodes, [&](const Node& node) { return &node != preemption.node && fit.fits(node); });
+    const auto refuge =
+        std::ranges::find_if(nodes, [&](const Node& node) { return &node != preemption.node && fit.fits(node); });
     if (refuge == nodes.end()) return {};
     occupancy.on(*refuge).add(*victim);
     refuges.push_back(&*refuge);
@@ -34,7 +35,8 @@ std::optional<Clearance> smallest_clearance(const Blockage& blockage, bool by_mo
   std::vector<Preemption> choices;
   for (const Node* node : std::span(blockage.nodes).first(std::min(kMostNodes, blockage.nodes.size()))) {
     auto choice = blockage.fit.preemption_on(*node, kHighestUserPriority + 1);
-    if (choice && std::ranges::none_of(choice->victims, &Pod::belongs_to_its_node)) choices.push_back(std::move(*choice));
+    if (choice && std::ranges::none_of(choice->victims, &Pod::belongs_to_its_node))
+      choices.push_back(std::move(*choice));
   }
   if (choices.empty()) return std::nullopt;
   std::ranges::stable_sort(choices, {}, [&](const Preemption& choice) {
@@ -45,7 +47,8 @@ std::optional<Clearance> smallest_clearance(const Blockage& blockage, bool by_mo
   for (const Preemption& choice : choices) {
     moves += choice.victims.size();
     if (!by_moving || moves > kMostMoves) break;
-    if (auto refuges = refuges_for(choice, blockage.occupancy); !refuges.empty()) return Clearance{choice, std::move(refuges)};
+    if (auto refuges = refuges_for(choice, blockage.occupancy); !refuges.empty())
+      return Clearance{choice, std::move(refuges)};
   }
   return Clearance{choices.front()};
 }
@@ -55,10 +58,11 @@ PodFix clear(const Clearance& clearance) {
   PodFix fix;
   for (const Pod* victim : victims) fix.commands.push_back(kubectl("delete pod", *victim));
   const std::string_view node = clearance.preemption.node->name;
-  fix.text = clearance.refuges.empty()
-                 ? fmt::format("Wait for room, or make it on {} by ending {}:", node, names_text(victims))
-                 : fmt::format("Move {} off {}. There is room on {}, but moving a pod means ending it and starting it again:",
-                               names_text(victims), node, names_text(clearance.refuges));
+  fix.text =
+      clearance.refuges.empty()
+          ? fmt::format("Wait for room, or make it on {} by ending {}:", node, names_text(victims))
+          : fmt::format("Move {} off {}. There is room on {}, but moving a pod means ending it and starting it again:",
+                        names_text(victims), node, names_text(clearance.refuges));
   return fix;
 }
 
@@ -71,7 +75,8 @@ PodFix outrank(const Blockage& blockage, const Preemption& preemption) {
     if (would_do && (lowest == nullptr || each.value < lowest->value)) lowest = &each;
   }
   if (lowest == nullptr) {
-    return {fmt::format("If it matters more, let it preempt: it needs a priority above {}. This prints the classes:", theirs),
+    return {fmt::format("If it matters more, let it preempt: it needs a priority above {}. This prints the classes:",
+                        theirs),
             {"gpuward k8s plan priority"}};
   }
   return {.text = fmt::format("If it matters more, let it preempt. Set this {}:", where_to_edit(blockage.pod)),
@@ -117,12 +122,15 @@ PodHindrance advise_on_use(const Blockage& blockage) {
 
   PodHindrance advice{.cause = blockage.barrier.cause, .waiting = Waiting::helps};
   if (resource == kPodSlots) {
-    advice.summary = nodes_that(blockage.nodes, "has as many pods as its kubelet allows", "have as many pods as their kubelets allow");
+    advice.summary = nodes_that(blockage.nodes, "has as many pods as its kubelet allows",
+                                "have as many pods as their kubelets allow");
   } else if (most >= blockage.wanted()) {
-    advice.summary = fmt::format("The {} that is free on {} is kept for a pod that has preempted others", resource, roomiest.name);
+    advice.summary =
+        fmt::format("The {} that is free on {} is kept for a pod that has preempted others", resource, roomiest.name);
   } else if (advice.cause == PodCause::gpus_in_use && free.of(resource) >= blockage.wanted()) {
     advice.cause = PodCause::fragmented;
-    advice.summary = fmt::format("The pod needs {} on one node. {} are free on {}, but at most {} on any one", wanted, free.of(resource), where, most);
+    advice.summary = fmt::format("The pod needs {} on one node. {} are free on {}, but at most {} on any one", wanted,
+                                 free.of(resource), where, most);
   } else {
     advice.summary = fmt::format("The pod asks for {}, and other pods leave {} on the {} that could run it", wanted,
                                  most == 0 ? "none" : "at most " + amount_text(most, resource), where);
@@ -135,11 +143,13 @@ PodHindrance advise_on_use(const Blockage& blockage) {
 
   const auto clearance = smallest_clearance(blockage, advice.cause != PodCause::gpus_in_use);
   if (clearance && std::ranges::all_of(clearance->preemption.victims, &Pod::is_terminating)) {
-    advice.fixes.push_back({fmt::format("Wait for {} to finish terminating.", names_text(clearance->preemption.victims))});
+    advice.fixes.push_back(
+        {fmt::format("Wait for {} to finish terminating.", names_text(clearance->preemption.victims))});
     return advice;
   }
   if (clearance) advice.fixes.push_back(clear(*clearance));
-  if (most > 0 && most < blockage.wanted()) advice.fixes.push_back(ask_for(blockage.pod, "Ask for no more than is free,", resource, most));
+  if (most > 0 && most < blockage.wanted())
+    advice.fixes.push_back(ask_for(blockage.pod, "Ask for no more than is free,", resource, most));
   if (clearance) advice.fixes.push_back(outrank(blockage, clearance->preemption));
   if (resource == kPodSlots) advice.fixes.push_back({"Raise maxPods in the kubelet's configuration."});
   if (advice.fixes.empty()) advice.fixes.push_back({"Wait for other pods to end, or add a node."});

@@ -1,5 +1,7 @@
 #include "kubernetes/why/explain.h"
 
+#include <utility>
+
 #include "base/lists.h"
 #include "base/phrases.h"
 #include "kubernetes/why/advice.h"
@@ -45,7 +47,11 @@ bool are_alike(const Barrier& one, const Barrier& other) {
 class Explainer {
  public:
   Explainer(const Occupancy& occupancy, const Pod& pod, PodAnswer& answer)
-      : occupancy_(occupancy), pod_(pod), fit_(occupancy, pod), rulings_(survey(occupancy, fit_, pod)), answer_(answer) {}
+      : occupancy_(occupancy),
+        pod_(pod),
+        fit_(occupancy, pod),
+        rulings_(survey(occupancy, fit_, pod)),
+        answer_(answer) {}
 
   void explain() {
     answer_.groups = group_nodes(rulings_);
@@ -110,7 +116,8 @@ class Explainer {
     note({node, leaving});
     answer_.main = {.cause = PodCause::preempting,
                     .waiting = Waiting::helps,
-                    .summary = fmt::format("It has won {} by preemption, and waits for {} to terminate", node->name, names_text(leaving))};
+                    .summary = fmt::format("It has won {} by preemption, and waits for {} to terminate", node->name,
+                                           names_text(leaving))};
     return true;
   }
 
@@ -120,7 +127,8 @@ class Explainer {
     if (!preemption) return;
     const std::string victims = fmt::format("{} from {}", names_text(preemption->victims), preemption->node->name);
     if (pod_.never_preempts) {
-      answer_.main.details.push_back(fmt::format("Its priority would let it evict {}, but its preemptionPolicy is Never", victims));
+      answer_.main.details.push_back(
+          fmt::format("Its priority would let it evict {}, but its preemptionPolicy is Never", victims));
       return;
     }
     note(*preemption);
@@ -141,7 +149,9 @@ class Explainer {
     for (const Ruling& ruling : rulings_) {
       if (ruling.barriers.empty()) nodes.push_back(ruling.node);
     }
-    PodHindrance found{.cause = PodCause::fits, .waiting = Waiting::helps, .summary = fmt::format("It fits on {} now", names_text(nodes))};
+    PodHindrance found{.cause = PodCause::fits,
+                       .waiting = Waiting::helps,
+                       .summary = fmt::format("It fits on {} now", names_text(nodes))};
     const std::string describe = kubectl("describe pod", pod_);
     if (!is_for_default_scheduler()) {
       found.cause = PodCause::other_scheduler;
@@ -150,15 +160,21 @@ class Explainer {
     } else if (!unmodelled_parts(pod_).empty()) {
       found.cause = PodCause::not_modelled;
       found.summary += ", but for its claims, which gpuward does not model";
-      const std::string_view kinds = pod_.volume_claims.empty() ? "resourceclaims" : pod_.resource_claims.empty() ? "pvc" : "pvc,resourceclaims";
+      const std::string_view kinds = pod_.volume_claims.empty()     ? "resourceclaims"
+                                     : pod_.resource_claims.empty() ? "pvc"
+                                                                    : "pvc,resourceclaims";
       found.fixes = {{"See whether each claim exists, is bound, and can be reached from those nodes:",
                       {fmt::format("kubectl -n {} describe {}", shell_word(pod_.name_space), kinds)}}};
     } else {
-      found.fixes = {{"The scheduler tries again within five minutes. If the pod still waits then, see that the scheduler runs, and "
-                      "whether it has plugins or extenders of its own:", {describe}}};
+      found.fixes = {
+          {"The scheduler tries again within five minutes. If the pod still waits then, see that the scheduler runs, "
+           "and "
+           "whether it has plugins or extenders of its own:",
+           {describe}}};
     }
     if (found.cause != PodCause::fits) found.waiting = Waiting::may_help;
-    if (!nodes.front()->is_ready()) found.details.emplace_back("None of them is Ready, but no taint tells the scheduler so");
+    if (!nodes.front()->is_ready())
+      found.details.emplace_back("None of them is Ready, but no taint tells the scheduler so");
     for (const Node* node : nodes) {
       const auto note = lesser_gpu_note(pod_, *node);
       if (!note) continue;
@@ -169,14 +185,17 @@ class Explainer {
   }
 
   [[nodiscard]] PodHindrance gated() const {
-    const bool is_queued = std::ranges::any_of(pod_.gates, [](auto gate) { return gate.starts_with("kueue.x-k8s.io/"); });
+    const bool is_queued =
+        std::ranges::any_of(pod_.gates, [](auto gate) { return gate.starts_with("kueue.x-k8s.io/"); });
     const PodFix ask_kueue{"Kueue lifts its gate when it admits the workload. To see what that waits for:",
                            {fmt::format("kubectl -n {} describe workloads", shell_word(pod_.name_space))}};
-    const PodFix lift{"Wait for the controller that set it, or lift it yourself:",
-                      {kubectl("patch pod", pod_) + R"( --type=json -p '[{"op": "remove", "path": "/spec/schedulingGates"}]')"}};
+    const PodFix lift{
+        "Wait for the controller that set it, or lift it yourself:",
+        {kubectl("patch pod", pod_) + R"( --type=json -p '[{"op": "remove", "path": "/spec/schedulingGates"}]')"}};
     return {.cause = PodCause::scheduling_gated,
             .waiting = Waiting::may_help,
-            .summary = "The scheduler will not look at it while it has the gate " + some_of({pod_.gates.begin(), pod_.gates.end()}),
+            .summary = "The scheduler will not look at it while it has the gate " +
+                       some_of({pod_.gates.begin(), pod_.gates.end()}),
             .fixes = {is_queued ? ask_kueue : lift}};
   }
 
@@ -191,7 +210,8 @@ class Explainer {
 
 // A real cluster has pods in kube-system too.
 bool spans_namespaces(const Cluster& cluster) {
-  return std::ranges::any_of(cluster.pods, [&](const Pod& pod) { return pod.name_space != cluster.pods.front().name_space; });
+  return std::ranges::any_of(cluster.pods,
+                             [&](const Pod& pod) { return pod.name_space != cluster.pods.front().name_space; });
 }
 
 bool selects_namespaces(const Pod& pod) {
@@ -232,7 +252,8 @@ PodAnswer explain_pod(const Cluster& cluster, const Pod& pod, std::optional<bool
                    .node = std::string(pod.node),
                    .scheduler_said = std::string(pod.scheduler_said),
                    .priority = cluster.priority_of(pod)};
-  for (const auto& [resource, amount] : pod.requests.list) answer.request.emplace_back(resource, quantity_text(amount, resource));
+  for (const auto& [resource, amount] : pod.requests.list)
+    answer.request.emplace_back(resource, quantity_text(amount, resource));
   const Occupancy occupancy(cluster);
   if (awaits_a_node(pod)) {
     Explainer(occupancy, pod, answer).explain();

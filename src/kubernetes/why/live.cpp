@@ -18,7 +18,8 @@ Result<PodAnswer> explain_live(Client& client, const std::string& name_space, co
   if (!reply->is_ok()) return fail(client.explain(request, *reply));
   Cluster cluster;
   if (const auto read = read_objects(reply->body, cluster); !read || cluster.pods.empty()) {
-    return fail("cannot get {}: the answer is no pod{}", request.target.describe(), read ? "" : ": " + read.error().message);
+    return fail("cannot get {}: the answer is no pod{}", request.target.describe(),
+                read ? "" : ": " + read.error().message);
   }
 
   std::vector<Unchecked> gaps;

@@ -10,7 +10,8 @@ namespace {
 
 // Whether the node would offer that resource if all were well.
 bool should_offer(const Node& node, std::string_view resource) {
-  return resource == kWholeGpu || node.capacity.has(resource) || value_of(node.labels, fmt::format("{}.count", resource));
+  return resource == kWholeGpu || node.capacity.has(resource) ||
+         value_of(node.labels, fmt::format("{}.count", resource));
 }
 
 std::optional<std::int64_t> gpus_by_labels(const Node& node, std::string_view resource) {
@@ -45,11 +46,13 @@ Barrier judge_gpus(std::int64_t wanted, const Node& node, const Obstacle& obstac
     return {obstacle, kind_of_mismatch(resource, offers), "offers " + join(offers, ", "), others_offer_it};
   }
   if (wanted <= capacity) {
-    return {obstacle, PodCause::gpu_not_advertised, fmt::format("{} of {} {} healthy", obstacle.amount, capacity, resource)};
+    return {obstacle, PodCause::gpu_not_advertised,
+            fmt::format("{} of {} {} healthy", obstacle.amount, capacity, resource)};
   }
   if (capacity > 0) return too_small(obstacle, capacity);
   if (!node.has_gpus()) return {obstacle, PodCause::no_gpus, "no GPUs", true};
-  if (const auto count = gpus_by_labels(node, resource); count > 0 && count < wanted) return too_small(obstacle, *count);
+  if (const auto count = gpus_by_labels(node, resource); count > 0 && count < wanted)
+    return too_small(obstacle, *count);
   return {obstacle, PodCause::gpu_not_advertised, "has GPUs, but advertises none", !should_offer(node, resource)};
 }
 

@@ -20,7 +20,8 @@ Barrier judge_taint(const Node& node, const Obstacle& obstacle) {
   if (key == "node.kubernetes.io/unschedulable") return judge_cordon(node, obstacle);
   if (key == "node.kubernetes.io/not-ready") return {obstacle, PodCause::node_not_ready, "not ready"};
   if (key == "node.kubernetes.io/unreachable") return {obstacle, PodCause::node_not_ready, "unreachable"};
-  const bool is_control_plane = key == "node-role.kubernetes.io/control-plane" || key == "node-role.kubernetes.io/master";
+  const bool is_control_plane =
+      key == "node-role.kubernetes.io/control-plane" || key == "node-role.kubernetes.io/master";
   return {obstacle, PodCause::taint, "taint " + obstacle.taint->describe(), is_control_plane && !node.has_gpus()};
 }
 
@@ -129,7 +130,8 @@ std::vector<NodeGroup> group_nodes(const std::vector<Ruling>& rulings) {
     if (is_new) {
       const std::vector<Barrier>& nearest = rulings.front().barriers;
       const bool is_remote = !barriers.empty() && barriers.front().is_remote;
-      const bool is_all_there_is = is_remote && !nearest.empty() && barriers.front().distance() == nearest.front().distance();
+      const bool is_all_there_is =
+          is_remote && !nearest.empty() && barriers.front().distance() == nearest.front().distance();
       groups.push_back({.cause = barriers.empty() ? PodCause::fits : barriers.front().cause,
                         .reasons = std::move(reasons),
                         .could_never_run_it = is_remote && !is_all_there_is});

@@ -52,7 +52,8 @@ std::string where_to_edit(const Pod& pod) {
   if (pod.owner_kind.empty()) return "in the pod's manifest, and create it again";
   const auto hash = value_of(pod.labels, "pod-template-hash");
   if (pod.owner_kind == "ReplicaSet" && hash && pod.owner_name.ends_with(fmt::format("-{}", *hash))) {
-    return fmt::format("in the template of Deployment {}", pod.owner_name.substr(0, pod.owner_name.size() - hash->size() - 1));
+    return fmt::format("in the template of Deployment {}",
+                       pod.owner_name.substr(0, pod.owner_name.size() - hash->size() - 1));
   }
   return fmt::format("in the template of {} {}", pod.owner_kind, pod.owner_name);
 }
