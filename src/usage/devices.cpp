@@ -3,12 +3,25 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "mig/models.h"
 
 namespace gpuward {
+namespace {
 
-int slices_of_model(std::string_view model) {
-  return contains(model, "A30") || contains(model, "RTX PRO") ? 4 : 7;
+// Of the GPU's SMs. For a model that the table lacks, its share of the memory has to do.
+double share_of(const MigDevice& device, const Gpu& gpu) {
+  constexpr double kUsualSlices = 7;
+  const auto name =
+      mig::parse_profile(device.profile.value_or("")).value_or(mig::ProfileName{.slices = 1, .compute = 1});
+  const double compute = name.compute;
+  if (const auto model = mig::find_model(gpu.name.value_or(""), gpu.memory_total_mib))
+    return compute / (*model)->geometry().slices();
+  if (!device.memory_total_mib || gpu.memory_total_mib <= 0) return compute / kUsualSlices;
+  return static_cast<double>(*device.memory_total_mib) / static_cast<double>(*gpu.memory_total_mib) * compute /
+         name.slices;
 }
+
+}  // namespace
 
 std::vector<Device> devices_of(const Gpu& gpu) {
   if (!gpu.uuid) return {};
@@ -26,10 +39,7 @@ std::vector<Device> devices_of(const Gpu& gpu) {
     device.instance = mig.gpu_instance.value_or(0);
     device.profile = mig.profile;
     device.memory_mib = mig.memory_total_mib;
-    // The first number of "3g.40gb", or of "1c.3g.40gb" for a part of that instance.
-    std::string_view profile = mig.profile ? std::string_view(*mig.profile) : "";
-    const auto slices = static_cast<double>(take_unsigned(profile).value_or(1));
-    device.size = std::clamp(slices / slices_of_model(gpu.name.value_or("")), 0.01, 1.0);
+    device.size = std::clamp(share_of(mig, gpu), 0.01, 1.0);
   }
   if (devices.empty()) devices.push_back(whole);
   return devices;

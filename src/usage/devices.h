@@ -13,7 +13,4 @@ std::vector<Device> devices_of(const Gpu& gpu);
 // What a name means to NVIDIA's container toolkit: "3", "3:1" for a MIG device, a UUID, or "all".
 std::vector<Device> devices_named(std::string_view name, const std::vector<Gpu>& gpus);
 
-// Into how many slices MIG can cut the SMs of this model.
-int slices_of_model(std::string_view model);
-
 }  // namespace gpuward

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "base/units.h"
-#include "usage/devices.h"
+#include "mig/models.h"
 #include "usage/figures.h"
 
 namespace gpuward {
@@ -167,30 +167,27 @@ Found thin_work(const Case& job) {
 }
 
 Found fits_mig(const Case& job) {
-  struct Profile {
-    int slices;
-    double memory_share;
-  };
   constexpr double kHeadroom = 1.15;
   if (job.used.size() != 1 || job.record.workload.nodes > 1) return std::nullopt;
   const DeviceUse& use = *job.used.front();
   const Device& device = use.device;
   const Decimal busy = use.totals.sm_activity.mean() ? use.totals.sm_activity.mean() : use.totals.utilization.mean();
   if (!device.has_mig || device.instance || !device.memory_mib || !use.peak_memory_mib || !busy) return std::nullopt;
-  const int all = slices_of_model(device.model.value_or(""));
+  const auto model = mig::find_model(device.model.value_or(""), device.memory_mib);
+  if (!model) return std::nullopt;
+  const mig::Geometry geometry = (*model)->geometry();
+  const int all = geometry.slices();
   const auto total_mib = static_cast<double>(*device.memory_mib);
-  for (const auto& [slices, share] :
-       all == 4 ? std::vector<Profile>{{1, 0.25}, {2, 0.5}} : std::vector<Profile>{{1, 0.125}, {2, 0.25}, {3, 0.5}}) {
-    if (*use.peak_memory_mib * kHeadroom > total_mib * share || *busy * kHeadroom * all > slices) continue;
-    // This rounding gives NVIDIA's names, from 1g.5gb to 3g.90gb.
-    const std::string name =
-        fmt::format("{}g.{:.0f}gb", slices, std::max(std::ceil(total_mib * share / 1024 - 0.15), 1.0));
+  for (const mig::Profile& profile : geometry.profiles) {
+    if (!profile.is_plain() || 2 * profile.slices > all || *busy * kHeadroom * all > profile.slices ||
+        *use.peak_memory_mib * kHeadroom > total_mib * profile.size / geometry.memory_slices())
+      continue;
     return Diagnosis{
         "fits-mig",
-        fmt::format("It would fit the MIG slice {}", name),
+        fmt::format("It would fit the MIG slice {}", profile.name),
         {fmt::format("peak memory: {} of {}", mib_text(use.peak_memory_mib), mib_text(total_mib)),
          fmt::format("mean {}: {}", use.totals.sm_activity.mean() ? "SM activity" : "utilisation", percent_text(busy))},
-        fmt::format("Such a slice has {}/{} of the SMs, and leaves the rest to others.", slices, all)};
+        fmt::format("Such a slice has {}/{} of the SMs, and leaves the rest to others.", profile.slices, all)};
   }
   return std::nullopt;
 }
