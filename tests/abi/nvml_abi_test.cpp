@@ -4,6 +4,8 @@
 
 #include <gtest/gtest.h>
 
+#include "driver/nvml_mig_abi.h"
+
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <nvml.h>
@@ -27,7 +29,8 @@ namespace {
 
 template <class Ours, class Theirs>
 constexpr bool same_argument() {
-  if constexpr (std::is_same_v<Ours, Device> || std::is_same_v<Ours, EventSet> || std::is_same_v<Ours, GpmSample>) {
+  if constexpr (std::is_same_v<Ours, Device> || std::is_same_v<Ours, EventSet> || std::is_same_v<Ours, GpmSample> ||
+                std::is_same_v<Ours, GpuInstance> || std::is_same_v<Ours, ComputeInstance>) {
     return std::is_pointer_v<Theirs>;
   } else if constexpr (std::is_pointer_v<Ours>) {
     return std::is_pointer_v<Theirs> && sizeof(std::remove_pointer_t<Ours>) == sizeof(std::remove_pointer_t<Theirs>);
@@ -290,6 +293,73 @@ TEST(NvmlAbi, Functions) {
   EXPECT_FUNCTION(kComputeProcesses, nvmlDeviceGetComputeRunningProcesses_v3);
   EXPECT_FUNCTION(kGraphicsProcesses, nvmlDeviceGetGraphicsRunningProcesses_v3);
   EXPECT_FUNCTION(kProcessUse, nvmlDeviceGetProcessUtilization);
+}
+
+TEST(NvmlAbi, MigStructures) {
+  EXPECT_SIZE(Placement, nvmlGpuInstancePlacement_t);
+  EXPECT_MEMBER(Placement, start, nvmlGpuInstancePlacement_t, start);
+  EXPECT_MEMBER(Placement, size, nvmlGpuInstancePlacement_t, size);
+  EXPECT_SIZE(InstanceProfileV1, nvmlGpuInstanceProfileInfo_t);
+  EXPECT_MEMBER(InstanceProfileV1, id, nvmlGpuInstanceProfileInfo_t, id);
+  EXPECT_MEMBER(InstanceProfileV1, slices, nvmlGpuInstanceProfileInfo_t, sliceCount);
+  EXPECT_MEMBER(InstanceProfileV1, most, nvmlGpuInstanceProfileInfo_t, instanceCount);
+  EXPECT_MEMBER(InstanceProfileV1, multiprocessors, nvmlGpuInstanceProfileInfo_t, multiprocessorCount);
+  EXPECT_MEMBER(InstanceProfileV1, memory_mib, nvmlGpuInstanceProfileInfo_t, memorySizeMB);
+  EXPECT_SIZE(InstanceProfileV2, nvmlGpuInstanceProfileInfo_v2_t);
+  EXPECT_MEMBER(InstanceProfileV2, version, nvmlGpuInstanceProfileInfo_v2_t, version);
+  EXPECT_MEMBER(InstanceProfileV2, id, nvmlGpuInstanceProfileInfo_v2_t, id);
+  EXPECT_MEMBER(InstanceProfileV2, slices, nvmlGpuInstanceProfileInfo_v2_t, sliceCount);
+  EXPECT_MEMBER(InstanceProfileV2, most, nvmlGpuInstanceProfileInfo_v2_t, instanceCount);
+  EXPECT_MEMBER(InstanceProfileV2, multiprocessors, nvmlGpuInstanceProfileInfo_v2_t, multiprocessorCount);
+  EXPECT_MEMBER(InstanceProfileV2, memory_mib, nvmlGpuInstanceProfileInfo_v2_t, memorySizeMB);
+  EXPECT_MEMBER(InstanceProfileV2, name, nvmlGpuInstanceProfileInfo_v2_t, name);
+  EXPECT_SIZE(InstanceInfo, nvmlGpuInstanceInfo_t);
+  EXPECT_MEMBER(InstanceInfo, id, nvmlGpuInstanceInfo_t, id);
+  EXPECT_MEMBER(InstanceInfo, profile_id, nvmlGpuInstanceInfo_t, profileId);
+  EXPECT_MEMBER(InstanceInfo, placement, nvmlGpuInstanceInfo_t, placement);
+  EXPECT_SIZE(PartProfile, nvmlComputeInstanceProfileInfo_t);
+  EXPECT_MEMBER(PartProfile, id, nvmlComputeInstanceProfileInfo_t, id);
+  EXPECT_MEMBER(PartProfile, slices, nvmlComputeInstanceProfileInfo_t, sliceCount);
+  EXPECT_MEMBER(PartProfile, most, nvmlComputeInstanceProfileInfo_t, instanceCount);
+  EXPECT_MEMBER(PartProfile, multiprocessors, nvmlComputeInstanceProfileInfo_t, multiprocessorCount);
+  EXPECT_SIZE(PartInfo, nvmlComputeInstanceInfo_t);
+  EXPECT_MEMBER(PartInfo, id, nvmlComputeInstanceInfo_t, id);
+  EXPECT_MEMBER(PartInfo, profile_id, nvmlComputeInstanceInfo_t, profileId);
+  EXPECT_VALUE(InstanceProfileV2{}.version, nvmlGpuInstanceProfileInfo_v2);
+}
+
+TEST(NvmlAbi, MigConstants) {
+  EXPECT_VALUE(profile_kind::kOneWithMedia, NVML_GPU_INSTANCE_PROFILE_1_SLICE_REV1);
+  EXPECT_VALUE(profile_kind::kTwoWithMedia, NVML_GPU_INSTANCE_PROFILE_2_SLICE_REV1);
+  EXPECT_VALUE(profile_kind::kOneWithGraphics, NVML_GPU_INSTANCE_PROFILE_1_SLICE_GFX);
+  EXPECT_VALUE(profile_kind::kTwoWithGraphics, NVML_GPU_INSTANCE_PROFILE_2_SLICE_GFX);
+  EXPECT_VALUE(profile_kind::kFourWithGraphics, NVML_GPU_INSTANCE_PROFILE_4_SLICE_GFX);
+  EXPECT_VALUE(profile_kind::kOneWithoutMedia, NVML_GPU_INSTANCE_PROFILE_1_SLICE_NO_ME);
+  EXPECT_VALUE(profile_kind::kTwoWithoutMedia, NVML_GPU_INSTANCE_PROFILE_2_SLICE_NO_ME);
+  EXPECT_VALUE(profile_kind::kOneWithAllMedia, NVML_GPU_INSTANCE_PROFILE_1_SLICE_ALL_ME);
+  EXPECT_VALUE(profile_kind::kTwoWithAllMedia, NVML_GPU_INSTANCE_PROFILE_2_SLICE_ALL_ME);
+  EXPECT_VALUE(profile_kind::kKnown, NVML_GPU_INSTANCE_PROFILE_COUNT);
+  EXPECT_VALUE(kSharedEngines, NVML_COMPUTE_INSTANCE_ENGINE_PROFILE_SHARED);
+  EXPECT_VALUE(kMigOff, NVML_DEVICE_MIG_DISABLE);
+  EXPECT_VALUE(kMigOn, NVML_DEVICE_MIG_ENABLE);
+}
+
+TEST(NvmlAbi, MigFunctions) {
+  EXPECT_FUNCTION(kSetMigMode, nvmlDeviceSetMigMode);
+  EXPECT_FUNCTION(kOldInstanceProfile, nvmlDeviceGetGpuInstanceProfileInfo);
+  EXPECT_FUNCTION(kInstanceProfile, nvmlDeviceGetGpuInstanceProfileInfoV);
+  EXPECT_FUNCTION(kPlacements, nvmlDeviceGetGpuInstancePossiblePlacements_v2);
+  EXPECT_FUNCTION(kInstances, nvmlDeviceGetGpuInstances);
+  EXPECT_FUNCTION(kInstanceById, nvmlDeviceGetGpuInstanceById);
+  EXPECT_FUNCTION(kCreateInstance, nvmlDeviceCreateGpuInstanceWithPlacement);
+  EXPECT_FUNCTION(kInstanceInfo, nvmlGpuInstanceGetInfo);
+  EXPECT_FUNCTION(kDestroyInstance, nvmlGpuInstanceDestroy);
+  EXPECT_FUNCTION(kPartProfile, nvmlGpuInstanceGetComputeInstanceProfileInfo);
+  EXPECT_FUNCTION(kParts, nvmlGpuInstanceGetComputeInstances);
+  EXPECT_FUNCTION(kPartById, nvmlGpuInstanceGetComputeInstanceById);
+  EXPECT_FUNCTION(kCreatePart, nvmlGpuInstanceCreateComputeInstance);
+  EXPECT_FUNCTION(kPartInfo, nvmlComputeInstanceGetInfo_v2);
+  EXPECT_FUNCTION(kDestroyPart, nvmlComputeInstanceDestroy);
 }
 
 }  // namespace

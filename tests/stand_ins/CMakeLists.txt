@@ -4,7 +4,7 @@ target_link_libraries(stand_in_scenario PUBLIC fmt::fmt Threads::Threads PRIVATE
 
 file(GLOB nvml_sources CONFIGURE_DEPENDS nvml/*.cpp)
 add_library(stand_in_nvml_objects OBJECT ${nvml_sources})
-target_link_libraries(stand_in_nvml_objects PUBLIC stand_in_scenario)
+target_link_libraries(stand_in_nvml_objects PUBLIC stand_in_scenario PRIVATE nlohmann_json::nlohmann_json)
 
 foreach(variant current legacy)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/nvml/${variant}.map)

@@ -18,9 +18,11 @@ namespace {
 using Value = std::variant<double, std::string>;
 using Values = std::map<std::string, Value, std::less<>>;
 
+using Stamp = std::array<std::int64_t, 4>;
+
 struct Scenario {
   std::mutex lock;
-  std::array<std::int64_t, 4> file_stamp{};
+  std::array<Stamp, 2> file_stamps{};
   std::map<unsigned, Values> by_gpu;
   Values all;
   Values node;
@@ -55,18 +57,25 @@ void load(Scenario& into, const nlohmann::json& json) {
   }
 }
 
+Stamp stamp_of(const char* path) {
+  struct stat status {};
+  if (::stat(path, &status) != 0) return {};
+  return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size, static_cast<std::int64_t>(status.st_ino)};
+}
+
 void refresh() {
   static const char* const path = std::getenv("GPUWARD_SCENARIO");
-  struct stat status {};
-  if (path == nullptr || ::stat(path, &status) != 0) return;
-  const std::array<std::int64_t, 4> stamp{status.st_mtim.tv_sec, status.st_mtim.tv_nsec, status.st_size,
-                                          static_cast<std::int64_t>(status.st_ino)};
+  if (path == nullptr) return;
+  static const std::string* const changes_path = new std::string(changes_file());
+  const std::array stamps{stamp_of(path), stamp_of(changes_path->c_str())};
   const std::scoped_lock held(scenario().lock);
-  if (stamp == scenario().file_stamp) return;
+  if (stamps == scenario().file_stamps) return;
   // A file that is half written leaves the last scenario in place.
-  const auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
+  auto json = nlohmann::json::parse(std::ifstream(path), nullptr, false);
   if (!json.is_object()) return;
-  scenario().file_stamp = stamp;
+  if (const auto changes = nlohmann::json::parse(std::ifstream(*changes_path), nullptr, false); changes.is_object())
+    json.merge_patch(changes);
+  scenario().file_stamps = stamps;
   if (json.empty()) return load(scenario(), {{"healthy", true}});
   load(scenario(), json);
 }
@@ -95,6 +104,11 @@ std::optional<double> find_number(unsigned gpu, std::string_view key) {
 std::optional<std::string> find_text(unsigned gpu, std::string_view key) {
   const auto value = find(gpu, key);
   return value && value->index() == 1 ? std::optional(std::get<std::string>(*value)) : std::nullopt;
+}
+
+std::string changes_file() {
+  const char* const path = std::getenv("GPUWARD_SCENARIO");
+  return path == nullptr ? "" : std::string(path) + ".changes";
 }
 
 bool is_fixed() {
@@ -128,7 +142,12 @@ std::string gpu_uuid(unsigned gpu) {
 }
 
 std::string mig_uuid(unsigned gpu, unsigned slot) {
-  return fmt::format("MIG-57a2d100-0000-4000-{:04x}-{:012x}", slot, gpu);
+  const auto serial = static_cast<unsigned>(number(gpu, fmt::format("mig/{}/serial", slot - 1), slot));
+  return fmt::format("MIG-57a2d100-0000-4000-{:04x}-{:012x}", serial, gpu);
+}
+
+bool has_mig_on(unsigned gpu) {
+  return flag(gpu, "mig_mode", find_text(gpu, "mig/0/profile").has_value());
 }
 
 unsigned gpu_bus(unsigned gpu) {

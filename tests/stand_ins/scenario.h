@@ -25,6 +25,9 @@ inline bool flag(unsigned gpu, std::string_view key, bool otherwise = false) {
   return number(gpu, key, otherwise ? 1 : 0) != 0;
 }
 
+// Beside the scenario, and laid over it: what calls have changed. Empty without a scenario.
+std::string changes_file();
+
 // True if the scenario will never change, so that looking for changes adds nothing to a benchmark.
 bool is_fixed();
 
@@ -36,6 +39,7 @@ unsigned gpu_count();
 std::string gpu_name(unsigned gpu);
 std::string gpu_uuid(unsigned gpu);
 std::string mig_uuid(unsigned gpu, unsigned slot);  // slots count from 1
+bool has_mig_on(unsigned gpu);
 unsigned gpu_bus(unsigned gpu);
 
 }  // namespace stand_in

@@ -57,7 +57,7 @@ int capability_of(const FakeGpu& gpu) {
 // As with the real driver, a process gets at most one MIG device, and never a GPU that is in MIG mode.
 void make_visible(const std::string& uuid) {
   for (unsigned gpu = 0; gpu < gpu_count(); ++gpu) {
-    if (uuid == gpu_uuid(gpu) && !find_text(gpu, "mig/0/profile")) visible.emplace_back(gpu, uuid);
+    if (uuid == gpu_uuid(gpu) && !has_mig_on(gpu)) visible.emplace_back(gpu, uuid);
     for (unsigned slot = 1; find_text(gpu, fmt::format("mig/{}/profile", slot - 1)); ++slot) {
       if (uuid == mig_uuid(gpu, slot) && visible.empty()) visible.emplace_back(gpu, uuid);
     }

@@ -90,7 +90,11 @@ Status nvmlDeviceGetVbiosVersion(Device device, char* buffer, unsigned size) {
 }
 
 Status nvmlDeviceGetPciInfo_v3(Device device, PciInfo* info) {
-  return answer(__func__, device, [&](unsigned gpu) { fill_pci_info(gpu_bus(gpu), info); });
+  return answer(__func__, device, [&](unsigned gpu) {
+    fill_pci_info(gpu_bus(gpu), info);
+    give(gpu, "pci_id", info->device_id, &info->device_id);
+    give(gpu, "pci_subsystem_id", 0x16c110de, &info->subsystem_id);
+  });
 }
 
 Status nvmlDeviceGetMinorNumber(Device device, unsigned* minor) {
@@ -111,7 +115,10 @@ Status nvmlDeviceGetMemoryInfo_v2(Device device, MemoryV2* memory) {
 }
 
 Status nvmlDeviceGetMigMode(Device device, unsigned* current, unsigned* pending) {
-  return answer(__func__, device, [&](unsigned gpu) { *current = *pending = find_text(gpu, "mig/0/profile") ? 1 : 0; });
+  return answer(__func__, device, [&](unsigned gpu) {
+    const Status status = give(gpu, "mig_mode", has_mig_on(gpu) ? 1 : 0, current);
+    return status == Status::success ? give(gpu, "mig_pending", *current, pending) : status;
+  });
 }
 
 Status nvmlDeviceGetMaxMigDeviceCount(Device device, unsigned* count) {

@@ -7,7 +7,7 @@ extern "C" {
 
 Status nvmlDeviceGetUtilizationRates(Device device, Utilization* use) {
   return answer(__func__, device, [&](unsigned gpu) {
-    if (find_text(gpu, "mig/0/profile")) return Status::not_supported;
+    if (has_mig_on(gpu)) return Status::not_supported;
     give(gpu, "memory_utilization", 0, &use->memory);
     return give(gpu, "utilization", 0, &use->gpu);
   });
