@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "model/merge.h"
 #include "rules/advice.h"
+#include "rules/mig_links.h"
 
 namespace gpuward {
 namespace {
@@ -96,7 +97,7 @@ void judge_links(const Look& look, GpuRef ref, const KnownGpu& known, Findings& 
   const auto is_about_links = [](const std::string& reading) { return reading.starts_with("NVLink"); };
   const bool unreadable = std::ranges::any_of(gpu.failed_readings, is_about_links) ||
                           std::ranges::any_of(gpu.refused_readings, is_about_links);
-  if (look.view.policy.nvlinks_per_gpu || gpu.mig_enabled == true || unreadable) return;
+  if (look.view.policy.nvlinks_per_gpu || may_lack_links_for_mig(gpu, look.view.node) || unreadable) return;
   std::vector<std::string> lost;
   for (const std::int64_t index : known.nvlinks_up) {
     const auto link = std::ranges::find(gpu.nvlinks, index, &NvLink::index);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "rules/mig_links.h"
 #include "rules/rules.h"
 
 namespace gpuward {
@@ -51,11 +52,12 @@ std::string links_down(const Gpu& gpu) {
 
 void judge_link_count(const NodeView& view, GpuRef ref, Findings& findings) {
   const Gpu& gpu = view.node.gpus[ref];
+  if (may_lack_links_for_mig(gpu, view.node)) return;
   Number up = comparable_links(gpu);
   // NVML calls the links of a GPU that has lost them all "not supported".
   const bool has_none =
       gpu.source == "NVML" && gpu.nvlinks.empty() && gpu.failed_readings.empty() && gpu.refused_readings.empty();
-  if (view.policy.nvlinks_per_gpu && has_none && gpu.mig_enabled != true && !gpu.trouble) up = 0;
+  if (view.policy.nvlinks_per_gpu && has_none && !gpu.trouble) up = 0;
   if (!up) return;
   const auto expected = view.policy.nvlinks_per_gpu
                             ? Expectation{*view.policy.nvlinks_per_gpu, critical, "the configuration expects"}
