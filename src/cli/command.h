@@ -56,6 +56,7 @@ Command slurm_setup_command();
 Command slurm_prolog_command();
 Command slurm_epilog_command();
 Command slurm_healthcheck_command();
+Command mig_command();
 Command why_command();
 
 int run_command_line(int argc, const char* const* argv);

@@ -22,25 +22,6 @@ constexpr Seconds kResetTimeout{600};
 // On Ampere it must run for one GPU to be reset alone.
 constexpr std::string_view kFabricManager = "nvidia-fabricmanager";
 
-// nvidia-smi says only that the GPU is in use.
-std::string describe_holders(const std::string& root) {
-  constexpr std::size_t kMostHolders = 5;
-  const auto names_in = [](const std::string& folder) {
-    return list_directory(folder).value_or(std::vector<std::string>{});
-  };
-  std::vector<std::string> holders;
-  if (path_exists(root + "/sys/module/nvidia_drm")) holders.emplace_back("the module nvidia_drm");
-  for (const std::string& pid : names_in(root + "/proc")) {
-    const std::string folder = fmt::format("{}/proc/{}", root, pid);
-    const auto is_gpu = [&](const std::string& fd) {
-      return link_name(fmt::format("{}/fd/{}", folder, fd)).value_or("").starts_with("nvidia");
-    };
-    if (holders.size() < kMostHolders && parse_integer(pid) && std::ranges::any_of(names_in(folder + "/fd"), is_gpu))
-      holders.push_back(fmt::format("process {} ({})", pid, read_attribute(folder + "/comm").value_or("")));
-  }
-  return holders.empty() ? "" : "; the driver is held by " + join(holders, ", ");
-}
-
 Result<void> stop_services(const std::vector<std::string>& services, std::vector<std::string>& stopped,
                            const KeepServices& keep) {
   for (const std::string& service : services) {
@@ -65,33 +46,62 @@ Result<void> reset_and_record(const Site& site, const std::vector<std::string>& 
   });
 }
 
+Result<void> start_services(const std::vector<std::string>& stopped) {
+  Result<void> all;
+  for (auto service = stopped.rbegin(); service != stopped.rend(); ++service) {
+    if (const auto started = run_program({"systemctl", "start", "--", *service}, kServiceTimeout); !started)
+      all = fail("{} did not start again: {}", *service, started.error().message);
+  }
+  return all;
+}
+
 }  // namespace
 
-Result<void> reset_gpus(const Site& site, const std::vector<std::string>& uuids, const KeepServices& keep) {
+// nvidia-smi says only that the GPU is in use.
+std::string describe_holders(const std::string& root) {
+  constexpr std::size_t kMostHolders = 5;
+  const auto names_in = [](const std::string& folder) {
+    return list_directory(folder).value_or(std::vector<std::string>{});
+  };
+  std::vector<std::string> holders;
+  if (path_exists(root + "/sys/module/nvidia_drm")) holders.emplace_back("the module nvidia_drm");
+  for (const std::string& pid : names_in(root + "/proc")) {
+    const std::string folder = fmt::format("{}/proc/{}", root, pid);
+    const auto is_gpu = [&](const std::string& fd) {
+      return link_name(fmt::format("{}/fd/{}", folder, fd)).value_or("").starts_with("nvidia");
+    };
+    if (holders.size() < kMostHolders && parse_integer(pid) && std::ranges::any_of(names_in(folder + "/fd"), is_gpu))
+      holders.push_back(fmt::format("process {} ({})", pid, read_attribute(folder + "/comm").value_or("")));
+  }
+  return holders.empty() ? "" : "; the driver is held by " + join(holders, ", ");
+}
+
+Result<void> reset_released_gpus(const Site& site, const std::vector<std::string>& uuids, const KeepServices& keep) {
   std::vector<std::string> services = site.config.remedy.services;
   if (uuids.empty()) {
     const auto before = std::ranges::find(services, "nvidia-persistenced");
     if (!holds(services, kFabricManager)) services.emplace(before, kFabricManager);
   }
-  // The pause has an end, in case this process is killed.
   std::vector<std::string> stopped;
-  const auto done = AgentClient(site.state_dir)
-                        .tell(socket_route::kPause, "30m", Seconds(30))
-                        .and_then([&] { return stop_services(services, stopped, keep); })
-                        .and_then([&] { return reset_and_record(site, uuids); });
-  const auto restored = restore_after_reset(site, stopped);
+  const auto done = stop_services(services, stopped, keep).and_then([&] { return reset_and_record(site, uuids); });
+  const auto started = start_services(stopped);
   keep({});
+  return done ? started : done;
+}
+
+Result<void> reset_gpus(const Site& site, const std::vector<std::string>& uuids, const KeepServices& keep) {
+  // The pause has an end, in case this process is killed.
+  const auto done = AgentClient(site.state_dir).tell(socket_route::kPause, "30m", Seconds(30)).and_then([&] {
+    return reset_released_gpus(site, uuids, keep);
+  });
+  const auto restored = restore_after_reset(site, {});
   // The fabric takes a while to come back, and a test would fail for that.
   if (done && restored) std::this_thread::sleep_for(site.config.remedy.policy.stable_for);
   return done ? restored : done;
 }
 
 Result<void> restore_after_reset(const Site& site, const std::vector<std::string>& stopped_services) {
-  Result<void> all;
-  for (auto service = stopped_services.rbegin(); service != stopped_services.rend(); ++service) {
-    if (const auto started = run_program({"systemctl", "start", "--", *service}, kServiceTimeout); !started)
-      all = fail("{} did not start again: {}", *service, started.error().message);
-  }
+  const auto all = start_services(stopped_services);
   const auto resumed = AgentClient(site.state_dir).tell(socket_route::kResume, "", Seconds(30));
   return all ? resumed : all;
 }
