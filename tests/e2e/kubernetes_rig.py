@@ -39,7 +39,7 @@ class Kubernetes:
         need(*(str(PROGRAMS / name) for name in ("etcd", "kube-apiserver", "kube-scheduler", "kubectl")))
         key, tokens = self.folder / "tls.key", write(self.folder / "tokens.csv", f"{self.token},admin,1,system:masters\n")
         subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2", "-subj", "/CN=rig",
+            ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "2", "-subj", "/CN=rig",
              "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", self.authority], check=True, capture_output=True,
         )
         tls = urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.authority))
@@ -69,6 +69,8 @@ class Kubernetes:
 
     def await_ready(self):
         def is_ready():
+            for name, process in self.processes.items():
+                assert process.poll() is None, (self.folder / f"{name}.log").read_text()[-2000:]
             with contextlib.suppress(OSError):
                 return self.request("GET", "/readyz")[0] == 200
 
