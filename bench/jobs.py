@@ -63,7 +63,8 @@ def report(scratch: Path) -> list[Figure]:
             INSERT INTO jobs SELECT NULL, 0, 3600000 + i % 9973 * 1000, i * 7919 % 3600000, i % 104729 * 10, 1000 + i % 500,
               'user' || (i % 500), 'account' || (i % 40), 'slurm', started_ms - ({RECORDS} - i) * 7000,
               started_ms - ({RECORDS} - i) * 7000 + 6000, 'gpu', 'train-resnet-' || (i % 5000), 10000000 + i, NULL, NULL, 0, 6000, 2,
-              i % 1000000, i % 700000, 20000, 40000, 0, 0, 'mostly-idle', 1 FROM n, (SELECT min(started_ms) AS started_ms FROM jobs)"""
+              i % 1000000, i % 700000, 20000, 40000, 0, 0, 'mostly-idle', 1, NULL, NULL, NULL, NULL
+              FROM n, (SELECT min(started_ms) AS started_ms FROM jobs)"""
         )
     (scratch / "state/agent.sock").unlink(missing_ok=True)
     total = json.loads(subprocess.check_output(jobs_command(scratch, "--json", "--limit", "1"), stderr=subprocess.DEVNULL))["total"]

@@ -1,5 +1,7 @@
 #include "agent/agent_settings.h"
 
+#include <re2/re2.h>
+
 #include "base/text.h"
 #include "formats/counters_file.h"
 #include "sources/text_decoding.h"
@@ -23,6 +25,10 @@ Result<AgentSettings> prepare_settings(Config config) {
   const AgentConfig agent = config.agent;
   const auto choices = read_counters(agent.counters_file);
   if (!choices) return fail(choices.error());
+  for (const std::string& text : config.jobs.pod_labels) {
+    if (const RE2 pattern(text, RE2::Quiet); !pattern.ok())
+      return fail("the pattern for pod labels: {}", pattern.error());
+  }
   AgentSettings settings{std::move(config), DcgmMetrics(*choices, host_labels(agent.host_label))};
   if (agent.token_file) {
     const auto text = read_text_file(*agent.token_file);

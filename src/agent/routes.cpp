@@ -35,12 +35,13 @@ std::string render_metrics(Agent& agent, Number only_user) {
   const AgentStatus& status = agent.status();
   std::vector<Holding> holdings = agent.accountant().holdings();
   if (only_user) std::erase_if(holdings, [&](const Holding& holding) { return holding.workload.uid != only_user; });
-  const Text& folder = agent.settings().config.jobs.job_mapping_dir;
-  JobsByDevice jobs = folder && !only_user ? read_job_mapping(*folder) : JobsByDevice{};
-  add_slurm_jobs(holdings, jobs);
+  const JobsConfig& config = agent.settings().config.jobs;
+  DeviceUsers users{.pods = pods_by_device(holdings, config.pod_uid_label), .shows_shares = config.pod_shares};
+  if (config.job_mapping_dir && !only_user) users.jobs = read_job_mapping(*config.job_mapping_dir);
+  add_slurm_jobs(holdings, users.jobs);
 
   MetricsPage page;
-  agent.settings().dcgm.write(status, jobs, page);
+  agent.settings().dcgm.write(status, users, page);
   write_own_metrics(status, page);
   write_workload_metrics(holdings, page);
   return page.take();

@@ -3,8 +3,9 @@
 #include "agent/client.h"
 #include "agent/service.h"
 #include "base/address.h"
-#include "base/environment.h"
+#include "base/lists.h"
 #include "cli/console.h"
+#include "cli/exporter_options.h"
 #include "cli/settings.h"
 
 namespace gpuward {
@@ -12,8 +13,7 @@ namespace {
 
 struct AgentOptions {
   std::string listen;
-  std::string counters;
-  std::string job_mapping;
+  ExporterOptions exporter;
   std::string pause_length;
 };
 
@@ -24,10 +24,7 @@ int run_service(const AgentOptions& options, const CommonOptions& common) {
     return load_config(common).and_then([&](Config config) {
       config.agent.state_dir = state_dir_of(common, config);
       if (!options.listen.empty()) config.agent.listen = options.listen;
-      if (!options.counters.empty()) config.agent.counters_file = options.counters;
-      Text& job_mapping = config.jobs.job_mapping_dir;
-      if (!options.job_mapping.empty()) job_mapping = options.job_mapping;
-      if (!job_mapping) job_mapping = environment_variable("DCGM_HPC_JOB_MAPPING_DIR");
+      options.exporter.apply_to(config);
       return prepare_settings(std::move(config));
     });
   };
@@ -50,6 +47,9 @@ int run_pause(const AgentOptions& options, const CommonOptions& common) {
 
 Command agent_command() {
   const auto options = std::make_shared<AgentOptions>();
+  std::vector<Option> own{
+      {"--listen", &options->listen, "Serve here (default :9400, on every interface)", "HOST:PORT"}};
+  append(own, options->exporter.options());
   return {
       .name = "agent",
       .summary = "Watch this node all the time, remember it, and serve its metrics",
@@ -58,11 +58,7 @@ Command agent_command() {
   gpuward agent pause && nvidia-smi --gpu-reset -i 3; gpuward agent resume
 
 SIGHUP reloads the configuration.)",
-      .options = {{"--listen", &options->listen, "Serve here (default :9400, on every interface)", "HOST:PORT"},
-                  {"-f,--counters", &options->counters, "Export the fields in this counters file of dcgm-exporter's",
-                   "FILE"},
-                  {"--hpc-job-mapping-dir", &options->job_mapping,
-                   "Take hpc_job labels from dcgm-exporter's folder too", "DIR"}},
+      .options = std::move(own),
       .run = [options](const CommonOptions& common) { return run_service(*options, common); },
       .subcommands = {{.name = "pause",
                        .summary = "Make the running agent let go of the driver, for a reset or an upgrade",

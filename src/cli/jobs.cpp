@@ -16,6 +16,7 @@ struct JobsOptions {
   std::string compare;
   std::string user;
   std::string account;
+  std::string name_space;
   std::string kind;
   std::string since;
   std::string until;
@@ -54,13 +55,15 @@ Result<JobQuery> query_of(const JobsOptions& options, JobFormat format) {
   if (options.running && options.finished) return fail("--running and --finished exclude each other");
   const Number limit = parse_integer(options.limit);
   if (!options.limit.empty() && options.limit != "all" && limit < 0) return fail("--limit must be a number, or all");
-  if (!options.id.empty() && options.shape_a_list()) return fail("with an ID, only --kind and --compare apply");
+  if (!options.id.empty() && options.shape_a_list())
+    return fail("with an ID, only --kind, --namespace and --compare apply");
   if (options.id.empty() && !options.compare.empty())
     return fail("--compare needs two runs: gpuward jobs ID --compare ID");
   return JobQuery{.id = given(options.id),
                   .kind = enum_named<WorkloadKind>(options.kind),
                   .user = given(options.user),
                   .account = given(options.account),
+                  .name_space = given(options.name_space),
                   .since = *since,
                   .until = *until,
                   .running = options.running || options.finished ? Flag(options.running) : std::nullopt,
@@ -187,14 +190,17 @@ Command jobs_command() {
       .summary = "Show who has used this node's GPUs and how well, the most wasteful first",
       .examples = R"(  gpuward jobs --since 7d --by user
   gpuward jobs 1234                   a job, with its timeline and diagnosis; also 1234.0, 1200_7 or a container
+  gpuward jobs vision/train-0         a pod; gpuward jobs --by namespace adds them up
   gpuward jobs 1234 --compare 1190    what changed since an earlier run
   gpuward jobs --account vision --since 2026-03-01 --until 2026-04-01 --csv
 
 Root sees everyone's workloads, and other users their own.)",
-      .options = {{"ID", &options->id, "A Slurm job or step, a container's name or id, or a PID; ID@N for its Nth run"},
+      .options = {{"ID", &options->id,
+                   "A Slurm job or step, a container's name or id, a pod, or a PID; ID@N for its Nth run"},
                   {"--compare", &options->compare, "Set this earlier run beside it, and name what changed", "ID"},
                   {"-u,--user", &options->user, "Only this user's", "USER"},
                   {"-A,--account", &options->account, "Only this Slurm account's", "ACCOUNT"},
+                  {"-n,--namespace", &options->name_space, "Only the pods of this namespace", "NAMESPACE"},
                   {"--kind", &options->kind, "Only workloads of this kind", "KIND", choices_of<WorkloadKind>()},
                   {"--since", &options->since, "Only those that ran after this: 7d, or a date in UTC", "TIME"},
                   {"--until", &options->until, "Only those that ran before this", "TIME"},

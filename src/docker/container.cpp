@@ -116,6 +116,8 @@ Result<Container> parse_container(std::string_view json) {
   container.started_at = time_of(at(state, "StartedAt"));
   // Between restarts a container counts as running, and has no process.
   if (container.pid <= 0) container.ended_at = time_of(at(state, "FinishedAt"));
+  container.is_in_a_pod = at(at(config, "Labels"), "io.kubernetes.pod.uid").is_string() &&
+                          contains(text(at(at(whole, "HostConfig"), "CgroupParent")), "kubepods");
   container.cpus = cpus_of(at(whole, "HostConfig"));
   read_gpus(at(whole, "HostConfig"), at(config, "Env"), container);
   return container;

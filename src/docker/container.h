@@ -20,6 +20,7 @@ struct Container {
   Decimal started_at;
   Decimal ended_at;
   Decimal cpus;
+  bool is_in_a_pod = false;  // through cri-dockerd
 
   // The GPUs that it was given.
   std::vector<std::string> gpu_names;  // indexes, UUIDs, or "all"

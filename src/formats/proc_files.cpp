@@ -37,6 +37,15 @@ Text container_in(std::string_view parent, std::string_view name) {
   return name.size() == kIdLength && std::ranges::all_of(name, is_hex_digit) ? Text(name) : std::nullopt;
 }
 
+// Below "kubepods" or one of its classes, unless a cgroup namespace hides those.
+Text pod_at(std::span<const std::string_view> path) {
+  const std::string_view name = path.back();
+  path = path.first(path.size() - 1);
+  if (path.back() == "burstable" || path.back() == "besteffort") path = path.first(path.size() - 1);
+  const bool is_kubelets = contains(name, "kubepods") || path.back() == "kubepods" || path.back() == "..";
+  return is_kubelets ? pod_uid_in(name) : std::nullopt;
+}
+
 std::string folder_of(std::string_view controllers, const std::vector<std::string_view>& names, std::size_t last) {
   take(controllers, "name=");
   std::string folder(controllers);
@@ -45,21 +54,23 @@ std::string folder_of(std::string_view controllers, const std::vector<std::strin
 }
 
 // The outermost match counts, since a workload can name the cgroups below its own as it likes. So can a user below
-// their own slice, where Slurm never is.
-std::optional<CgroupPlace> place_in(std::string_view controllers, std::string_view path) {
+// their own slice, where neither Slurm nor the kubelet is.
+std::optional<CgroupPlace> place_in(std::string_view controllers, std::string_view path, const Text& own_pod) {
   const std::vector<std::string_view> names = split(path, '/');
   for (std::size_t i = 2; i < names.size(); ++i) {
     const std::string_view parent = names[i - 1];
     const bool is_slurms =
         parent.ends_with("slurmstepd.scope") || (parent.starts_with("uid_") && names[i - 2].starts_with("slurm"));
+    const bool is_a_users = holds(std::span(names).first(i), "user.slice");
     CgroupPlace place;
-    if (const Text job =
-            is_slurms && !holds(std::span(names).first(i), "user.slice") ? job_in(names[i]) : std::nullopt) {
+    if (const Text job = is_slurms && !is_a_users ? job_in(names[i]) : std::nullopt) {
       place.owner = {WorkloadKind::slurm, *job};
       if (std::string_view step = i + 1 < names.size() ? names[i + 1] : ""; take(step, "step_") && !step.empty())
         place.step = step.substr(0, 32);
     } else if (const Text container = container_in(parent, names[i])) {
       place.owner = {WorkloadKind::docker, *container};
+    } else if (const Text pod = pod_at(std::span(names).first(i + 1)); pod && pod != own_pod && !is_a_users) {
+      place.owner = {WorkloadKind::pod, *pod};
     } else {
       continue;
     }
@@ -126,13 +137,26 @@ Number count_of_ranges(std::string_view list) {
   return count;
 }
 
-std::optional<CgroupPlace> parse_cgroup_place(std::string_view text) {
+Text pod_uid_in(std::string_view cgroup_name) {
+  // containerd adds ":cri-containerd:ID" where it manages cgroups itself and the kubelet leaves them to systemd.
+  std::string_view name = cgroup_name.substr(0, cgroup_name.find(".slice"));
+  if (contains(name, "kubepods")) name.remove_prefix(name.rfind('-') + 1);
+  if (!take(name, "pod")) return std::nullopt;
+  // A static pod has a hash without dashes.
+  std::string uid = replace_all(name, "_", "-");
+  const bool is_uid = (uid.size() == 32 || uid.size() == 36) &&
+                      std::ranges::all_of(uid, [](char c) { return is_hex_digit(c) || c == '-'; });
+  return is_uid ? Text(std::move(uid)) : std::nullopt;
+}
+
+std::optional<CgroupPlace> parse_cgroup_place(std::string_view text, const Text& own_pod) {
   std::optional<CgroupPlace> found;
   const bool is_hybrid = trim(text).find('\n') != std::string_view::npos;
   while (!text.empty()) {
     const std::string_view line = after(take_line(text), ":").value_or("");
     const std::string_view controllers = line.substr(0, line.find(':'));
-    auto place = place_in(controllers.empty() && is_hybrid ? "unified" : controllers, after(line, ":").value_or(""));
+    auto place =
+        place_in(controllers.empty() && is_hybrid ? "unified" : controllers, after(line, ":").value_or(""), own_pod);
     if (!place) continue;
     if (!found) {
       found = std::move(place);

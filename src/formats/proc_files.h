@@ -27,14 +27,19 @@ Number keyed_number(std::string_view text, std::string_view key);
 // How many numbers a list such as "0-3,8" has.
 Number count_of_ranges(std::string_view list);
 
-// The job or container that /proc/PID/cgroup names. Folders are relative to /sys/fs/cgroup.
+// The UID in the name of a pod's cgroup: "podUID" or, under systemd, "kubepods-burstable-podUID.slice".
+Text pod_uid_in(std::string_view cgroup_name);
+
+// The job, container or pod that /proc/PID/cgroup names. Folders are relative to /sys/fs/cgroup.
 struct CgroupPlace {
-  WorkloadRef owner;  // a Slurm job by number or SLUID
+  WorkloadRef owner;  // a Slurm job by number or SLUID, a pod by UID
   Text step;
   std::vector<std::string> folders;
   std::vector<std::string> step_folders;
 };
-std::optional<CgroupPlace> parse_cgroup_place(std::string_view text);
+
+// `own_pod` is passed over, for a reader that runs in a pod together with slurmd or Docker.
+std::optional<CgroupPlace> parse_cgroup_place(std::string_view text, const Text& own_pod = {});
 
 // /proc/stat and /proc/diskstats.
 NodeCounters parse_node_counters(std::string_view stat, std::string_view diskstats);

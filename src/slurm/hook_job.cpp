@@ -25,7 +25,7 @@ bool is_in_slurm_hook() {
 
 bool is_process_of(const HookJob& job, const std::string& root, std::int64_t pid) {
   if (job.id.empty()) return false;
-  const auto place = parse_cgroup_place(read_process_file(root, pid, "cgroup"));
+  const auto place = read_cgroup_place(root, pid);
   if (place && place->owner.kind == WorkloadKind::slurm)
     return place->owner.id == job.id || place->owner.id == job.sluid;
   return job.uid && keyed_number(read_process_file(root, pid, "status"), "Uid:") == job.uid &&

@@ -73,11 +73,19 @@ Text name_of_user(std::int64_t uid) {
   return account != nullptr ? std::string(account->pw_name) : std::to_string(uid);
 }
 
+std::optional<CgroupPlace> read_cgroup_place(const std::string& root, std::int64_t pid) {
+  const std::string text = read_process_file(root, pid, "cgroup");
+  auto place = parse_cgroup_place(text);
+  if (!place || place->owner.kind != WorkloadKind::pod) return place;
+  const auto own = parse_cgroup_place(read_attribute(root + "/proc/self/cgroup").value_or(""));
+  return own && own->owner == place->owner ? parse_cgroup_place(text, own->owner.id) : place;
+}
+
 LocatedProcess locate_process(const std::string& root, std::int64_t pid) {
   LocatedProcess located{{.pid = pid}};
   Occupant& who = located.occupant;
   const auto stat = read_process_stat(root, pid);
-  const auto place = parse_cgroup_place(read_process_file(root, pid, "cgroup"));
+  const auto place = read_cgroup_place(root, pid);
   if (!stat && !place) return located;
   who.run = std::to_string(stat ? stat->started_at : 0);
   if (stat) {
@@ -104,7 +112,9 @@ LocatedProcess locate_process(const std::string& root, std::int64_t pid) {
     who.step = daemon->step;
     whole.roots = step.roots = {daemon->process};
   }
-  who.is_system = who.uid && who.uid < kFirstPersonsUid && !who.owner && holds(kSystemPrograms, who.name);
+  // The GPU Operator runs its daemons in pods.
+  const bool may_be_daemon = !who.owner || who.owner->kind == WorkloadKind::pod;
+  who.is_system = who.uid && who.uid < kFirstPersonsUid && may_be_daemon && holds(kSystemPrograms, who.name);
   whole.ref = who.owner.value_or(whole.ref);
   step.ref = {whole.ref.kind, fmt::format("{}.{}", whole.ref.id, who.step.value_or(""))};
   located.scopes = {std::move(whole)};

@@ -19,6 +19,8 @@ Text read_process_variable(const std::string& root, std::int64_t pid, std::strin
 // Equal for the processes of one container.
 Text read_mount_namespace(const std::string& root, std::int64_t pid);
 
+std::optional<CgroupPlace> read_cgroup_place(const std::string& root, std::int64_t pid);
+
 struct LocatedProcess {
   Occupant occupant;
   std::vector<Scope> scopes;  // its owner's and its step's, or else its own

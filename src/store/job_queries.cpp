@@ -34,9 +34,11 @@ void select_matching(Database& database, const JobQuery& query, std::string_view
   add(query.since, "coalesce(ended_ms >= ?6, 1)");
   add(query.until, "started_ms < ?7");
   add(query.running, "(ended_ms IS NULL) = ?8");
-  database.run(fmt::format("SELECT {} FROM jobs WHERE {} AND ?9 {}", columns, conditions, tail),
+  add(query.name_space, "namespace = ?9");
+  database.run(fmt::format("SELECT {} FROM jobs WHERE {} AND ?10 {}", columns, conditions, tail),
                {query.owner, query.user, parse_integer(query.user.value_or("")), query.account, kind_of(query),
-                milliseconds(query.since), milliseconds(query.until), Number(query.running == true), Number(1)},
+                milliseconds(query.since), milliseconds(query.until), Number(query.running == true), query.name_space,
+                Number(1)},
                on_row);
 }
 
@@ -54,11 +56,17 @@ void add_group(const JobGroup& group, JobGroup& total) {
   if (group.energy_j) total.energy_j = total.energy_j.value_or(0) + *group.energy_j;
 }
 
+std::string_view key_of(std::optional<JobGrouping> grouping) {
+  // Owners in two namespaces may have one name.
+  if (grouping == JobGrouping::owner) return "namespace || '/' || owner";
+  return grouping ? name_of(*grouping) : "NULL";
+}
+
 // Here and not by GROUP BY, which would sort every row.
 std::vector<JobGroup> read_groups(Database& database, const JobQuery& query) {
   std::map<std::string, JobGroup, std::less<>> groups;
   JobGroup without_key;
-  const std::string_view key = query.grouping ? name_of(*query.grouping) : "NULL";
+  const std::string_view key = key_of(query.grouping);
   select_matching(database, query, fmt::format("gpu_ms, wasted_ms, energy_j, {}", key), "", [&](const Row& row) {
     const auto name = row.view(3);
     if (!name) return add_row(row, without_key);
@@ -91,11 +99,12 @@ std::vector<JobRow> read_rows(Database& database, std::string_view conditions,
 std::vector<JobRow> read_runs(Database& database, const JobQuery& query, const std::string& id) {
   std::vector<JobRow> rows = read_rows(
       database,
-      "(id = ?1 OR alias = ?1 OR (sluid = ?1 AND NOT is_step) OR (alias > ?1 || '_' AND alias < ?1 || '`' AND NOT "
+      "(id = ?1 OR alias = ?1 OR (unique_id = ?1 AND NOT is_step) OR (alias > ?1 || '_' AND alias < ?1 || '`' AND NOT "
       "is_step)"
+      " OR (kind = 'pod' AND name = ?1)"
       " OR (kind = 'docker' AND (name = ?1 OR (length(?1) >= 4 AND id > ?1 AND id < ?1 || 'g' AND instr(id, ?1) = 1))))"
-      " AND coalesce(kind = ?2, 1) AND (?3 IS NULL OR uid = ?3)",
-      {id, kind_of(query), query.owner});
+      " AND coalesce(kind = ?2, 1) AND (?3 IS NULL OR uid = ?3) AND (?4 IS NULL OR namespace = ?4)",
+      {id, kind_of(query), query.owner, query.name_space});
   const auto rank = [&](const JobRow& row) {
     const Workload& who = row.workload;
     const bool is_by_prefix = who.ref.kind == WorkloadKind::docker && who.ref.id != id && who.name != id;
@@ -157,7 +166,7 @@ JobAnswer find_job(Database& database, const JobQuery& query) {
                [&](const Row& found) { answer.record = record_in<JobRecord>(database, found); });
   answer.steps = read_rows(
       database,
-      "kind = ?1 AND id > ?2 || '.' AND id < ?2 || '/' AND started_ms >= ?3 - 2000"
+      "kind = ?1 AND is_step AND id > ?2 || '.' AND id < ?2 || '/' AND started_ms >= ?3 - 2000"
       " AND coalesce(started_ms < ?4, 1) AND (?5 IS NULL OR uid = ?5)",
       {Text(name_of(ref.kind)), ref.id, milliseconds(row.started_at), milliseconds(row.ended_at), query.owner});
   return answer;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
+
 namespace gpuward::job_rows {
 namespace {
 
@@ -22,7 +24,7 @@ Number milliseconds(Decimal seconds) {
 void insert(Database& database, const JobRow& row, bool is_closed) {
   const Workload& who = row.workload;
   database.run(fmt::format("INSERT OR REPLACE INTO jobs ({}, is_closed) VALUES "
-                           "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                           "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                            kColumns),
                {milliseconds(row.gpu_s),
                 milliseconds(row.wasted_s),
@@ -49,6 +51,10 @@ void insert(Database& database, const JobRow& row, bool is_closed) {
                 milliseconds(row.gap_s),
                 Number(row.is_estimate),
                 row.diagnoses,
+                who.name_space,
+                who.owner,
+                who.containers.empty() ? Text() : join(who.containers, " "),
+                who.outcome,
                 Number(is_closed)});
 }
 
@@ -87,6 +93,10 @@ JobRow read(const Database::Row& row) {
   job.gap_s = decimal(1000).value_or(0);
   job.is_estimate = number() == 1;
   job.diagnoses = text().value_or("");
+  who.name_space = text();
+  who.owner = text();
+  for (const std::string_view name : split_words(row.view(column++).value_or(""))) who.containers.emplace_back(name);
+  who.outcome = text();
   return job;
 }
 

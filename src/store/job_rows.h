@@ -10,8 +10,8 @@ namespace gpuward::job_rows {
 
 constexpr std::string_view kColumns =
     "gpu_ms, wasted_ms, energy_j, uid, user, account, kind, started_ms, ended_ms, is_step, partition, name, id, alias, "
-    "sluid, restarts, elapsed_ms, gpus, utilization, sm_activity, memory_mib, peak_memory_mib, gap_ms, is_estimate, "
-    "diagnoses";
+    "unique_id, restarts, elapsed_ms, gpus, utilization, sm_activity, memory_mib, peak_memory_mib, gap_ms, "
+    "is_estimate, diagnoses, namespace, owner, containers, outcome";
 
 void insert(Database& database, const JobRow& row, bool is_closed);
 JobRow read(const Database::Row& row);  // of kColumns

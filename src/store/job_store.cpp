@@ -20,9 +20,10 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"(
   CREATE TABLE jobs (
     number INTEGER PRIMARY KEY, is_step INTEGER NOT NULL, gpu_ms INTEGER NOT NULL, wasted_ms INTEGER, energy_j INTEGER,
     uid INTEGER, user TEXT, account TEXT, kind TEXT NOT NULL, started_ms INTEGER NOT NULL, ended_ms INTEGER,
-    partition TEXT, name TEXT, id TEXT NOT NULL, alias TEXT, sluid TEXT, restarts INTEGER, elapsed_ms INTEGER NOT NULL,
-    gpus INTEGER NOT NULL, utilization INTEGER, sm_activity INTEGER, memory_mib INTEGER, peak_memory_mib INTEGER,
-    gap_ms INTEGER NOT NULL, is_estimate INTEGER NOT NULL, diagnoses TEXT NOT NULL, is_closed INTEGER NOT NULL,
+    partition TEXT, name TEXT, id TEXT NOT NULL, alias TEXT, unique_id TEXT, restarts INTEGER,
+    elapsed_ms INTEGER NOT NULL, gpus INTEGER NOT NULL, utilization INTEGER, sm_activity INTEGER, memory_mib INTEGER,
+    peak_memory_mib INTEGER, gap_ms INTEGER NOT NULL, is_estimate INTEGER NOT NULL, diagnoses TEXT NOT NULL,
+    is_closed INTEGER NOT NULL, namespace TEXT, owner TEXT, containers TEXT, outcome TEXT,
     UNIQUE (kind, id, started_ms));
   CREATE INDEX open_jobs ON jobs (number) WHERE NOT is_closed;
   CREATE TABLE details (number INTEGER PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, record TEXT NOT NULL);

@@ -196,12 +196,15 @@ Found unrequested(const Case& job) {
   Uses taken;
   std::ranges::copy_if(job.used, std::back_inserter(taken), [](const DeviceUse* use) { return !use->is_allocated; });
   if (!job.record.has_allocation || taken.empty()) return std::nullopt;
-  return Diagnosis{"unrequested-gpu",
-                   "It ran on GPUs that it was not given",
-                   {"its processes were on " + gpus_text(taken)},
-                   job.record.workload.ref.kind == WorkloadKind::slurm
-                       ? "Ask for them with --gres. ConstrainDevices=yes prevents this: gpuward slurm lint."
-                       : "Ask for them with --gpus."};
+  const WorkloadKind kind = job.record.workload.ref.kind;
+  return Diagnosis{
+      "unrequested-gpu",
+      "It ran on GPUs that it was not given",
+      {"its processes were on " + gpus_text(taken)},
+      kind == WorkloadKind::slurm ? "Ask for them with --gres. ConstrainDevices=yes prevents this: gpuward slurm lint."
+      : kind == WorkloadKind::pod
+          ? "Ask for them in its resource limits or with a resource claim, or the scheduler will give them to others."
+          : "Ask for them with --gpus."};
 }
 
 }  // namespace

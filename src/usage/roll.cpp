@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "usage/credit.h"
 
 namespace gpuward {
@@ -37,6 +38,13 @@ void note_alive(JobRecord& record, double now) {
   record.end_is_estimate = record.may_return = false;
 }
 
+// The number that a pod runs as is no account of the node's.
+Workload known_from(const Occupant& process) {
+  const WorkloadRef& ref = process.owner.value();
+  if (ref.kind == WorkloadKind::pod) return {.ref = ref};
+  return {.ref = ref, .uid = process.uid, .user = process.user, .cpus = process.cpus};
+}
+
 }  // namespace
 
 Roll::Roll(std::vector<JobRecord> records) {
@@ -49,11 +57,12 @@ JobRecord* Roll::add(JobRecord record) {
   return &records_.emplace(std::move(ref), std::move(record))->second;
 }
 
-// From Slurm 26.05 a process knows its job only by the SLUID.
+// A process knows its pod only by the UID, and from Slurm 26.05 its job only by the SLUID.
 std::vector<JobRecord*> Roll::named(const WorkloadRef& ref) {
   std::vector<JobRecord*> found;
-  const bool is_sluid = ref.kind == WorkloadKind::slurm && ref.id.starts_with('s');
-  auto [first, last] = is_sluid ? std::pair(records_.begin(), records_.end()) : records_.equal_range(ref);
+  const bool is_unique_id = (ref.kind == WorkloadKind::slurm && ref.id.starts_with('s')) ||
+                            (ref.kind == WorkloadKind::pod && !contains(ref.id, "/"));
+  auto [first, last] = is_unique_id ? std::pair(records_.begin(), records_.end()) : records_.equal_range(ref);
   for (; first != last; ++first) {
     const Workload& workload = first->second.workload;
     if (workload.ref == ref || (workload.unique_id == ref.id && !workload.is_step)) found.push_back(&first->second);
@@ -86,7 +95,8 @@ void Roll::adopt(JobRecord& record, const Sighting& sighting) {
 void Roll::see(const Sighting& sighting, double now) {
   const Workload& workload = sighting.workload;
   std::vector<JobRecord*> namesakes = named(workload.ref);
-  if (workload.unique_id) std::ranges::copy(named({workload.ref.kind, *workload.unique_id}), std::back_inserter(namesakes));
+  if (workload.unique_id)
+    std::ranges::copy(named({workload.ref.kind, *workload.unique_id}), std::back_inserter(namesakes));
   JobRecord* record = nullptr;
   for (JobRecord* other : namesakes) {
     if (other->is_announced ? other->run == sighting.run : other->seen_at >= sighting.started_at) {
@@ -122,8 +132,9 @@ void Roll::confirm(const WorkloadRef& ref, double now) {
 
 void Roll::end(const Ending& ending) {
   for (JobRecord* record : named(ending.ref)) {
-    if (record->is_announced && is_open(*record) && (!ending.at || ending.at >= record->started_at))
-      set_end(*record, ending.at);
+    if (!record->is_announced || !is_open(*record) || (ending.at && ending.at < record->started_at)) continue;
+    set_end(*record, ending.at);
+    record->workload.outcome = ending.outcome;
   }
 }
 
@@ -167,14 +178,16 @@ Roll::Owners Roll::owners_of(const Occupant& process, const Slice& slice) {
   if (!process.owner || find_unannounced(own.ref, process.run) != nullptr)
     return {note_presence(own, process.run, slice)};
 
+  const bool is_in_pod = process.owner->kind == WorkloadKind::pod;
   JobRecord* owner = nullptr;  // the latest run that had begun
   for (JobRecord* record : named(*process.owner)) {
-    if (record->is_announced && record->started_at <= slice.to + kSkewSeconds &&
-        (owner == nullptr || record->started_at > owner->started_at))
+    // A UID is one pod's alone, whose start may be only when it was first seen.
+    const bool had_begun = is_in_pod || record->started_at <= slice.to + kSkewSeconds;
+    if (record->is_announced && had_begun && (owner == nullptr || record->started_at > owner->started_at))
       owner = record;
   }
   if (owner == nullptr) {
-    owner = note_presence({.ref = *process.owner, .uid = own.uid, .user = own.user, .cpus = own.cpus}, "", slice);
+    owner = note_presence(known_from(process), "", slice);
   } else if (is_open(*owner)) {
     note_alive(*owner, slice.to);
   } else if (const double late = slice.from - owner->ended_at.value_or(0); late >= 0) {

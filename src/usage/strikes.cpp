@@ -123,7 +123,8 @@ void deal(const Blow& blow, const std::optional<WorkloadRef>& culprit, Roll& rol
 
   const auto is_culprit = [&](const JobRecord* record) {
     const WorkloadRef& ref = record->workload.ref;
-    return culprit && ref.kind == culprit->kind && ref.id.substr(0, ref.id.find('.')) == culprit->id;
+    const std::size_t length = record->workload.is_step ? ref.id.find('.') : std::string::npos;
+    return culprit && ref.kind == culprit->kind && ref.id.substr(0, length) == culprit->id;
   };
   if (std::ranges::any_of(met, is_culprit)) std::erase_if(met, std::not_fn(is_culprit));
   const auto workloads = std::ranges::count_if(met, [](const JobRecord* record) { return !record->workload.is_step; });

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -73,6 +74,41 @@ Labels identity_labels(const DcgmEntity& entity) {
       .add("GPU_I_ID", std::to_string(entity.instance->gpu_instance.value_or(0)));
 }
 
+struct Series {
+  const DcgmEntity* entity = nullptr;
+  Labels labels;
+  const PodSeries* pod = nullptr;
+  bool is_beside_pods = false;  // the device's own, for the fields in which each pod has its share
+};
+
+std::vector<Series> series_of(const DcgmEntity& entity, const Labels& own, const DeviceUsers& users) {
+  const Device device{.index = entity.gpu.index,
+                      .instance = entity.instance != nullptr ? entity.instance->gpu_instance : Number()};
+  const auto pods = users.pods.find(device.number());
+  std::vector<Series> series{{&entity, own, nullptr, pods != users.pods.end()}};
+  if (pods != users.pods.end()) {
+    for (const PodSeries& pod : pods->second) series.push_back({&entity, Labels(own).add(pod.labels), &pod});
+  }
+  const auto jobs = users.jobs.find(device.number());
+  if (jobs == users.jobs.end()) return series;
+  std::vector<Series> with_jobs;
+  for (const Series& each : series) {
+    for (const std::string& job : jobs->second) with_jobs.emplace_back(each).labels.add("hpc_job", job);
+  }
+  return with_jobs;
+}
+
+using Share = GpuMeasures<Decimal>;
+using ShareOf = Decimal (*)(const Share&);
+
+ShareOf share_for(const DcgmField& field) {
+  if (field.names == "DEV_FB_USED") return [](const Share& share) { return share.memory_mib; };
+  if (!field.names.starts_with("DEV_GPU_UTIL")) return nullptr;
+  return [](const Share& share) {
+    return share.utilization ? Decimal(std::round(*share.utilization * 100)) : std::nullopt;
+  };
+}
+
 // The Xid comes from the log, and matters most when the GPU has stopped answering.
 void write_xid(const DcgmEntity& entity, Decimal code, Labels labels, MetricsPage& page) {
   if (!entity.is_fresh && entity.xid == nullptr) return;
@@ -109,29 +145,22 @@ Labels DcgmMetrics::labels_of(const DcgmEntity& entity) const {
   return own;
 }
 
-void DcgmMetrics::write(const AgentStatus& status, const JobsByDevice& jobs, MetricsPage& page) const {
-  std::vector<DcgmEntity> entities;
-  std::vector<Labels> labels;
-  for (const DcgmEntity& entity : entities_of(status)) {
-    Labels own = labels_of(entity);
-    const Device device{.index = entity.gpu.index,
-                        .instance = entity.instance != nullptr ? entity.instance->gpu_instance : Number()};
-    if (const auto its = jobs.find(device.number()); its == jobs.end()) {
-      labels.push_back(std::move(own));
-    } else {
-      for (const std::string& job : its->second) labels.emplace_back(own).add("hpc_job", job);
-    }
-    while (entities.size() < labels.size()) entities.push_back(entity);
-  }
+void DcgmMetrics::write(const AgentStatus& status, const DeviceUsers& users, MetricsPage& page) const {
+  const std::vector<DcgmEntity> entities = entities_of(status);
+  std::vector<Series> all;
+  for (const DcgmEntity& entity : entities) append(all, series_of(entity, labels_of(entity), users));
 
   for (const auto& [choice, field] : series_) {
     page.family(choice.name, choice.type, choice.help);
     const bool is_xid = field->names.starts_with("DEV_XID");
-    for (std::size_t i = 0; i < entities.size(); ++i) {
+    const ShareOf share_of = users.shows_shares ? share_for(*field) : nullptr;
+    for (const auto& [entity, labels, pod, is_beside_pods] : all) {
+      if (is_beside_pods && share_of == nullptr) continue;
       if (is_xid) {
-        write_xid(entities[i], field->value(entities[i]), labels[i], page);
-      } else if (entities[i].is_fresh) {
-        page.sample(labels[i], field->value(entities[i]));
+        write_xid(*entity, field->value(*entity), labels, page);
+      } else if (entity->is_fresh) {
+        const Decimal whole = field->value(*entity);
+        page.sample(labels, whole && pod != nullptr && share_of != nullptr ? share_of(pod->share) : whole);
       }
     }
   }

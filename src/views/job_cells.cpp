@@ -47,7 +47,12 @@ Cells cells_of(const JobRow& row) {
           {"energy_joules", row.energy_j},
           {"gap_seconds", row.gap_s},
           {"is_estimate", row.is_estimate},
-          {"diagnoses", std::vector<std::string>(diagnoses.begin(), diagnoses.end())}};
+          {"diagnoses", std::vector<std::string>(diagnoses.begin(), diagnoses.end())},
+          {"namespace", who.name_space},
+          {"pod_uid", who.ref.kind == WorkloadKind::pod ? who.unique_id : Text()},
+          {"owner", who.owner},
+          {"containers", who.containers},
+          {"outcome", who.outcome}};
 }
 
 Cells cells_of(const JobGroup& group, std::string_view key_name) {

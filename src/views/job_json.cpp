@@ -31,6 +31,13 @@ Json strike_json(const Strike& strike) {
           {"blame", name_of(strike.blame)},       {"is_certain", strike.is_certain}};
 }
 
+Json grant_json(const DeviceGrant& grant) {
+  return json_of({{"container", grant.container},
+                  {"uuid", grant.uuid},
+                  {"replica", grant.replica},
+                  {"claim", grant.claim ? Text(grant.claim->name) : Text()}});
+}
+
 Json span_json(const Timeline::Span& span) {
   return json_of({{"utilization_percent", as_percent(span.utilization.mean())},
                   {"sm_activity_percent", as_percent(span.sm_activity.mean())},
@@ -56,6 +63,7 @@ Json job_json(const JobAnswer& answer) {
     return Json{{"id", each.id}, {"summary", each.summary}, {"evidence", each.evidence}, {"advice", each.advice}};
   });
   job["devices"] = list_of(Figures(record).devices, [](const DeviceUse* use) { return json_of(cells_of(*use)); });
+  job["grants"] = list_of(who.grants, grant_json);
   job["host"] = json_of(cells_of(record.host));
   job["host_while_idle"] = json_of(cells_of(record.host_while_idle));
   job["faults"] = list_of(record.strikes, strike_json);

@@ -33,7 +33,7 @@ std::vector<std::string> row_text(const JobRow& row) {
   return {(who.ref.kind == WorkloadKind::process ? "pid " : "") + who.short_id(),
           who.user.value_or(""),
           who.account.value_or(""),
-          shortened(who.name.value_or("")),
+          shortened((who.ref.kind == WorkloadKind::pod ? who.owner : who.name).value_or("")),
           format_utc(static_cast<std::int64_t>(row.started_at), "%F %R"),
           format_duration(Seconds(row.elapsed_s)) + (row.ended_at ? "" : ", running"),
           std::to_string(row.gpus),

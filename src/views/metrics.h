@@ -7,11 +7,19 @@
 #include "model/status.h"
 #include "model/workload.h"
 #include "views/metrics_page.h"
+#include "views/pod_series.h"
 
 namespace gpuward {
 
 struct DcgmEntity;
 struct DcgmField;
+
+// Who has each device.
+struct DeviceUsers {
+  JobsByDevice jobs;
+  PodsByDevice pods;
+  bool shows_shares = false;  // utilisation and memory are each pod's own, beside the device's
+};
 
 // Which of dcgm-exporter's fields the page has, and how they are labelled.
 class DcgmMetrics {
@@ -19,8 +27,8 @@ class DcgmMetrics {
   // With no choices, the defaults.
   DcgmMetrics(const std::vector<MetricChoice>& choices, std::vector<std::string> host_labels);
 
-  // As in dcgm-exporter, a device has each series once for each of its jobs.
-  void write(const AgentStatus& status, const JobsByDevice& jobs, MetricsPage& page) const;
+  // As in dcgm-exporter, a device has each series once for each of its jobs and containers.
+  void write(const AgentStatus& status, const DeviceUsers& users, MetricsPage& page) const;
   [[nodiscard]] const std::vector<std::string>& unsupported() const { return unsupported_; }
 
  private:

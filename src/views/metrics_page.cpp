@@ -26,6 +26,11 @@ Labels& Labels::add(std::string_view name, std::string_view value) {
   return *this;
 }
 
+Labels& Labels::add(const Labels& more) {
+  text_.append(text_.empty() || more.text_.empty() ? "" : ",").append(more.text_);
+  return *this;
+}
+
 MetricsPage::MetricsPage() {
   text_.reserve(64 << 10);
 }

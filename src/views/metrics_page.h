@@ -16,6 +16,7 @@ class Labels {
   Labels(std::initializer_list<std::pair<std::string_view, std::string_view>> labels);
 
   Labels& add(std::string_view name, std::string_view value);
+  Labels& add(const Labels& more);
   [[nodiscard]] const std::string& text() const { return text_; }
 
  private:

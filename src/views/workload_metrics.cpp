@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <map>
 
 #include "base/lists.h"
@@ -8,7 +10,7 @@ namespace {
 
 constexpr double kMib = 1 << 20;
 
-struct Container {
+struct Holder {
   Labels labels;
   const Holding* first = nullptr;
   double gpus = 0;
@@ -20,22 +22,50 @@ Decimal times(Decimal value, double factor) {
 }
 
 struct Family {
-  std::string_view name;
+  std::string_view name;  // after "gpuward_container_" or "gpuward_pod_"
   std::string_view help;
-  Decimal (*value)(const Container&);
+  Decimal (*value)(const Holder&);
 };
 
 // clang-format off
 constexpr auto kFamilies = std::to_array<Family>({
-  {"gpuward_container_gpus", "GPUs and MIG devices that the container holds.", [](const Container& c) { return Decimal(c.gpus); }},
-  {"gpuward_container_gpu_utilization_ratio", "Its share of their utilisation, as a mean over them.", [](const Container& c) { return c.gpu.utilization.mean(); }},
-  {"gpuward_container_gpu_sm_active_ratio", "Its share of their SM activity, as a mean over them.", [](const Container& c) { return c.gpu.sm_activity.mean(); }},
-  {"gpuward_container_gpu_memory_bytes", "GPU memory that it uses.", [](const Container& c) { return times(c.gpu.memory_mib.integral(), kMib); }},
-  {"gpuward_container_gpu_power_watts", "Its share of their power.", [](const Container& c) { return c.gpu.power_w.integral(); }},
-  {"gpuward_container_cpus", "CPU cores that it keeps busy.", [](const Container& c) { return c.first->host.cpus; }},
-  {"gpuward_container_rss_bytes", "Its resident memory.", [](const Container& c) { return times(c.first->host.rss_mib, kMib); }},
+  {"gpus", "GPUs and MIG devices that it holds.", [](const Holder& h) { return Decimal(h.gpus); }},
+  {"gpu_utilization_ratio", "Its share of their utilisation, as a mean over them.", [](const Holder& h) { return h.gpu.utilization.mean(); }},
+  {"gpu_sm_active_ratio", "Its share of their SM activity, as a mean over them.", [](const Holder& h) { return h.gpu.sm_activity.mean(); }},
+  {"gpu_memory_bytes", "GPU memory that it uses.", [](const Holder& h) { return times(h.gpu.memory_mib.integral(), kMib); }},
+  {"gpu_power_watts", "Its share of their power.", [](const Holder& h) { return h.gpu.power_w.integral(); }},
+  {"cpus", "CPU cores that it keeps busy.", [](const Holder& h) { return h.first->host.cpus; }},
+  {"rss_bytes", "Its resident memory.", [](const Holder& h) { return times(h.first->host.rss_mib, kMib); }},
 });
 // clang-format on
+
+Labels labels_of(const Workload& who) {
+  if (who.ref.kind == WorkloadKind::pod)
+    return {{"namespace", who.name_space.value_or("")}, {"pod", who.name.value_or(who.ref.id)}};
+  return {
+      {"container_id", who.short_id()}, {"name", who.name.value_or(who.short_id())}, {"image", who.image.value_or("")}};
+}
+
+void write_holders(const std::vector<Holding>& holdings, WorkloadKind kind, std::string_view noun, MetricsPage& page) {
+  std::map<std::string_view, Holder> holders;
+  std::string name = fmt::format("gpuward_{}_gpu", noun);
+  page.family(name, "gauge", "1 for each GPU or MIG device that it holds.");
+  for (const Holding& holding : holdings) {
+    if (holding.workload.ref.kind != kind) continue;
+    Holder& holder = holders[holding.workload.ref.id];
+    if (holder.first == nullptr) holder = {labels_of(holding.workload), &holding};
+    if (!holding.is_held) continue;
+    ++holder.gpus;
+    add_each(holder.gpu, holding.gpu, 1.0);
+    page.sample(Labels(holder.labels).add("uuid", holding.device.uuid), 1);
+  }
+  if (holders.empty()) return;
+  for (const Family& family : kFamilies) {
+    name = fmt::format("gpuward_{}_{}", noun, family.name);
+    page.family(name, "gauge", family.help);
+    for (const auto& [id, holder] : holders) page.sample(holder.labels, family.value(holder));
+  }
+}
 
 }  // namespace
 
@@ -47,26 +77,8 @@ void add_slurm_jobs(const std::vector<Holding>& holdings, JobsByDevice& jobs) {
 }
 
 void write_workload_metrics(const std::vector<Holding>& holdings, MetricsPage& page) {
-  std::map<std::string_view, Container> containers;
-  page.family("gpuward_container_gpu", "gauge", "1 for each GPU or MIG device that a container holds.");
-  for (const Holding& holding : holdings) {
-    const Workload& who = holding.workload;
-    if (who.ref.kind != WorkloadKind::docker) continue;
-    Container& container = containers[who.ref.id];
-    if (container.first == nullptr)
-      container = {{{"container_id", who.short_id()},
-                    {"name", who.name.value_or(who.short_id())},
-                    {"image", who.image.value_or("")}},
-                   &holding};
-    if (!holding.is_held) continue;
-    ++container.gpus;
-    add_each(container.gpu, holding.gpu, 1.0);
-    page.sample(Labels(container.labels).add("uuid", holding.device.uuid), 1);
-  }
-  for (const Family& family : kFamilies) {
-    page.family(family.name, "gauge", family.help);
-    for (const auto& [id, container] : containers) page.sample(container.labels, family.value(container));
-  }
+  write_holders(holdings, WorkloadKind::docker, "container", page);
+  write_holders(holdings, WorkloadKind::pod, "pod", page);
 }
 
 }  // namespace gpuward

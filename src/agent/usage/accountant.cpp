@@ -27,6 +27,7 @@ Accountant::Accountant(EventLoop& loop, Site site, const AgentStatus& status)
                if (census_at_ == 0 || !news.is_empty()) census_soon(Seconds(1));
                release_waiting(false);
              }),
+      pods_(loop, site_, status.report.gpus, ledger_, [this](const PodSurvey& survey) { take(survey); }),
       census_job_(loop),
       census_timer_(loop, [this] { start_census(); }),
       patience_timer_(loop, [this] { release_waiting(true); }) {}
@@ -69,10 +70,18 @@ void Accountant::add_round() {
     census_soon(Seconds(1));
     bookkeeper_.save_by(Seconds(5));
   }
+  confirm_pods_at_work();
   // Allocations name GPUs by number, so nothing is asked until it is known which those are.
   if (std::exchange(knows_gpus_, true)) return;
   slurm_.start();
   census_soon(Seconds(0));
+}
+
+// A deleted pod leaves no word of when it ended, and is taken to have ended when it was last seen.
+void Accountant::confirm_pods_at_work() {
+  for (const auto& [pid, who] : ledger_.occupants()) {
+    if (who && who->owner && who->owner->kind == WorkloadKind::pod) ledger_.confirm(*who->owner, precise_time_now());
+  }
 }
 
 void Accountant::on_end_of_job(const std::string& job) {
@@ -97,6 +106,7 @@ void Accountant::start_census() {
   census_timer_.start(site_.config.jobs.interval);
   append(awaiting_its_end_, std::exchange(awaiting_census_, {}));
   scopes_.drop_ended(ledger_);
+  pods_.look_soon();
   const Text socket = docker_socket_of(site_.config.jobs.docker_socket, site_.root);
   if (!socket && !slurm_.spool_folder() && !needs_a_look_at_processes()) return release_waiting(false);
 
@@ -138,8 +148,15 @@ void Accountant::take(const Census& census) {
   for (const Occupant& who : census.occupants) {
     ledger_.identify(who);
     if (who.owner && who.owner->kind == WorkloadKind::slurm) slurm_.ask_about_unless_known(who.owner->id);
+    if (who.owner && who.owner->kind == WorkloadKind::pod && !who.is_system) pods_.look_soon();
   }
   if (census.host) take(*census.host, census.host_cpu_s);
+}
+
+void Accountant::take(const PodSurvey& survey) {
+  for (const WorkloadRef& pod : survey.running) ledger_.confirm(pod, survey.at);
+  take(survey.news, pods_problem_, "the kubelet");
+  release_waiting(false);
 }
 
 void Accountant::take(const News& news, Text& problem, std::string_view source) {
@@ -153,8 +170,8 @@ void Accountant::take(const News& news, Text& problem, std::string_view source) 
   for (const Sighting& sighting : news.sightings) {
     ledger_.see(sighting, now);
     if (!sighting.devices && !sighting.ended_at)
-      journal("cannot tell which GPUs job {} was given, so it holds only those that it runs on",
-              sighting.workload.ref.id);
+      journal("cannot tell which GPUs {} {} was given, so it holds only those that it runs on",
+              sighting.workload.ref.kind == WorkloadKind::pod ? "pod" : "job", sighting.workload.ref.id);
   }
   scopes_.add(news.scopes);
   if (news.is_empty()) return;
@@ -184,7 +201,7 @@ void Accountant::bring_up_to_date(std::function<void()> done) {
 
 void Accountant::release_waiting(bool is_late) {
   if (is_late) append(awaiting_its_end_, std::exchange(awaiting_census_, {}));
-  if (!is_late && (census_job_.is_busy() || slurm_.is_busy())) return;
+  if (!is_late && (census_job_.is_busy() || slurm_.is_busy() || pods_.is_about_to_tell())) return;
   for (auto& done : std::exchange(awaiting_its_end_, {})) bookkeeper_.save_then(std::move(done));
 }
 
@@ -210,7 +227,10 @@ std::map<std::string, std::string> Accountant::sole_holders() const {
 }
 
 Text Accountant::problem() const {
-  return bookkeeper_.problem() ? bookkeeper_.problem() : slurm_problem_ ? slurm_problem_ : census_problem_;
+  for (const Text& problem : {bookkeeper_.problem(), slurm_problem_, pods_problem_}) {
+    if (problem) return problem;
+  }
+  return census_problem_;
 }
 
 }  // namespace gpuward

@@ -5,6 +5,7 @@
 
 #include "agent/usage/bookkeeper.h"
 #include "agent/usage/census.h"
+#include "agent/usage/pod_watcher.h"
 #include "agent/usage/slurm_watcher.h"
 
 namespace gpuward {
@@ -28,7 +29,7 @@ class Accountant {
   void answer(JobQuery query, Bookkeeper::Answer reply);
 
   [[nodiscard]] std::vector<Holding> holdings() const { return ledger_.holdings(precise_time_now()); }
-  [[nodiscard]] std::map<std::string, std::string> sole_holders() const;  // the job or container on each GPU, by UUID
+  [[nodiscard]] std::map<std::string, std::string> sole_holders() const;  // the workload on each GPU, by UUID
 
   // Why the records may be behind, or lack a workload.
   [[nodiscard]] Text problem() const;
@@ -36,11 +37,13 @@ class Accountant {
  private:
   void open_ledger(Checkpoint checkpoint);
   void add_round();
+  void confirm_pods_at_work();
   void census_soon(Seconds least_gap);
   [[nodiscard]] bool needs_a_look_at_processes() const;
   void start_census();
   void end_census(const Result<Job::End>& end);
   void take(const Census& census);
+  void take(const PodSurvey& survey);
   void take(const News& news, Text& problem, std::string_view source);
   void take(HostLook look, double cost_s);
   void release_waiting(bool is_late);
@@ -52,6 +55,7 @@ class Accountant {
   Scopes scopes_;
   Bookkeeper bookkeeper_;
   SlurmWatcher slurm_;
+  PodWatcher pods_;
   Job census_job_;
   Timer census_timer_;
   Timer patience_timer_;
@@ -61,6 +65,7 @@ class Accountant {
   std::vector<std::function<void()>> awaiting_census_;
   std::vector<std::function<void()>> awaiting_its_end_;
   Text slurm_problem_;
+  Text pods_problem_;
   Text census_problem_;
   double round_at_ = steady_seconds();
   Decimal counters_missing_since_;

@@ -49,7 +49,7 @@ bool DockerSurvey::is_awaited(const std::string& id) const {
 }
 
 void DockerSurvey::add_sighting(const docker::Container& container) {
-  if (!container.started_at) return;
+  if (!container.started_at || container.is_in_a_pod) return;
   const WorkloadRef ref{WorkloadKind::docker, container.id};
   // Docker does not record who started a container, so its user is the one that it runs as.
   LocatedProcess first = container.pid > 0 ? locate_process(root_, container.pid) : LocatedProcess{};
@@ -74,7 +74,8 @@ Result<void> DockerSurvey::inspect(const std::string& id) {
   const auto found = engine_.inspect(id);
   if (!found) return fail(found.error());
   if (const std::optional<docker::Container>& container = *found) {
-    if (container->pid > 0) memory_.running.push_back({id, read_mount_namespace(root_, container->pid)});
+    if (container->pid > 0)
+      memory_.running.push_back({id, container->is_in_a_pod ? Text() : read_mount_namespace(root_, container->pid)});
     if (container->has_gpus() || is_awaited(id)) add_sighting(*container);
   } else if (is_awaited(id)) {
     news_.endings.push_back({{WorkloadKind::docker, id}});

@@ -20,9 +20,11 @@ void Scopes::add(const std::vector<Scope>& more) {
 
 void Scopes::drop_ended(const Ledger& ledger) {
   std::set<WorkloadRef> running;
-  for (const WorkloadKind kind : {WorkloadKind::slurm, WorkloadKind::docker}) {
+  for (const WorkloadKind kind : {WorkloadKind::slurm, WorkloadKind::docker, WorkloadKind::pod}) {
     for (const JobRecord* record : ledger.awaiting_their_end(kind)) {
-      if (!record->devices.empty()) running.insert(record->workload.ref);
+      if (record->devices.empty()) continue;
+      running.insert(record->workload.ref);
+      if (const Text& id = record->workload.unique_id) running.insert({kind, *id});
     }
   }
   for (const auto& [pid, who] : ledger.occupants()) {
