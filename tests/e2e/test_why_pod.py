@@ -25,7 +25,8 @@ def waiting(reason, key="containerStatuses", name="main"):
 # The cause, the exit status, what the answer must say, and the objects.
 CASES = {
     "cordoned by hand": ("cordoned", 2, "kubectl uncordon a", [node("a", unschedulable=True, taints=[taint("node.kubernetes.io/unschedulable")]), pod()]),
-    "cordoned by gpuward": ("cordoned", 1, "gpuward cordoned a: GPU 3 fell off", [node("a", 7, capacity={GPU: "8"}, unschedulable=True, annotations={"gpuward.io/reason": "GPU 3 fell off the bus"}), pod(gpus=8)]),
+    "cordoned by gpuward": ("cordoned", 1, "gpuward cordoned a: GPU 3 fell off", [node("a", unschedulable=True, annotations={"gpuward.io/reason": "GPU 3 fell off the bus"}), pod()]),
+    "cordoned, with a GPU lost": ("cordoned", 2, "only 7 as healthy", [node("a", 7, capacity={GPU: "8"}, unschedulable=True), pod(gpus=8)]),
     "only the large node is cordoned": ("cordoned", 2, "uncordon large", [node("small", 4), node("large", unschedulable=True), pod(gpus=8)]),
     "the selected nodes are cordoned": ("cordoned", 2, "uncordon h", [node("a", labels=A100), node("h", labels=H100, unschedulable=True), pod(nodeSelector=H100)]),
     "unreachable": ("node-not-ready", 1, "describe node a", [node("a", 0, ready="Unknown", taints=[taint("node.kubernetes.io/unreachable")]), pod()]),
@@ -87,7 +88,7 @@ CASES = {
 
 SHARED_FIXES = {
     "p01.json": "kubectl uncordon gpu-", "p02.json": "/spec/tolerations/-", "p03.json": "operator: In, values:", "p04.json": "the driver",
-    "p05.json": "delete pod infer-", "p06.json": "nvidia.com/mig-1g.10gb: 1", "p07.json": "nvidia.com/gpu: 8", "p08.json": "Move ",
+    "p05.json": "delete pod infer-", "p06.json": "nvidia.com/mig-1g.10gb: 1", "p07.json": "nvidia.com/gpu: 8", "p08.json": "Move default/nb-",
     "p09.json": "delete pod prep-", "p10.json": "nvidia.com/gpu.shared: 1",
 }
 

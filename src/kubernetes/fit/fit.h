@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -12,6 +13,8 @@
 namespace gpuward::k8s {
 
 class Neighbours;
+
+constexpr std::int64_t kHighestUserPriority = 1'000'000'000;
 
 // What would keep the pod off even an empty node: cordon, taint, node_affinity and capacity.
 Obstacles obstacles_when_empty(const Pod& pod, const Node& node);
@@ -36,7 +39,14 @@ class Fit {
   [[nodiscard]] std::optional<Preemption> preemption(std::int64_t priority) const;
   [[nodiscard]] std::optional<Preemption> preemption_on(const Node& node, std::int64_t priority) const;
 
+  // What a person would clear away in its place: pods that are terminating anyway, else small holders of the resource.
+  [[nodiscard]] std::optional<Preemption> clearance_on(const Node& node, std::string_view resource) const;
+
  private:
+  using Order = std::function<void(std::vector<const Pod*>&)>;  // puts first those that should be spared
+
+  [[nodiscard]] std::optional<Preemption> evict(const Node& node, std::int64_t priority, const Order& sort) const;
+
   // With the node loaded as given, and without `gone` in the counts of neighbours.
   [[nodiscard]] Obstacles obstacles_from_pods(const Node& node, const Occupancy::Load& load,
                                               const std::vector<const Pod*>& gone, std::int64_t priority) const;

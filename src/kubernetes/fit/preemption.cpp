@@ -48,7 +48,7 @@ bool is_gentler(const Preemption& one, const Preemption& other, const Cluster& c
 }  // namespace
 
 // All pods of lower priority are taken off, and then put back one by one for as long as the pod still fits.
-std::optional<Preemption> Fit::preemption_on(const Node& node, std::int64_t priority) const {
+std::optional<Preemption> Fit::evict(const Node& node, std::int64_t priority, const Order& sort) const {
   if (!obstacles_when_empty(*pod_, node).empty()) return std::nullopt;
   const Cluster& cluster = occupancy_->cluster();
   Occupancy::Load load{.nominated = occupancy_->on(node).nominated};
@@ -59,7 +59,7 @@ std::optional<Preemption> Fit::preemption_on(const Node& node, std::int64_t prio
   }
   if (gone.empty() || !obstacles_from_pods(node, load, gone, priority).empty()) return std::nullopt;
 
-  sort_by_importance(gone, cluster);
+  sort(gone);
   const Pods protected_pods = beyond_budgets(gone, cluster);
   Pods order = gone;
   std::ranges::stable_partition(order, [&](const Pod* other) { return holds(protected_pods, other); });
@@ -76,6 +76,18 @@ std::optional<Preemption> Fit::preemption_on(const Node& node, std::int64_t prio
   if (preemption.victims.empty()) return std::nullopt;
   sort_by_importance(preemption.victims, cluster);
   return preemption;
+}
+
+std::optional<Preemption> Fit::preemption_on(const Node& node, std::int64_t priority) const {
+  return evict(node, priority, [&](Pods& pods) { sort_by_importance(pods, occupancy_->cluster()); });
+}
+
+std::optional<Preemption> Fit::clearance_on(const Node& node, std::string_view resource) const {
+  return evict(node, kHighestUserPriority + 1, [&](Pods& pods) {
+    std::ranges::stable_sort(pods, std::greater(), [&](const Pod* pod) {
+      return std::tuple(!pod->is_terminating, pod->belongs_to_its_node(), occupancy_->cluster().priority_of(*pod), pod->requests.of(resource));
+    });
+  });
 }
 
 std::optional<Preemption> Fit::preemption(std::int64_t priority) const {

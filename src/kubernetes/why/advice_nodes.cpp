@@ -58,8 +58,8 @@ PodHindrance advise_on_cordon(const Blockage& blockage) {
     advice.fixes.push_back({"If the work on the node is done, lift its cordon:", {kubectl("uncordon", *by_hand)}});
   } else {
     advice.fixes.push_back(
-        {"Let the repair or upgrade end; a cordon lifted by hand would put the pod on a node that is "
-         "not fit for it. To see how far it is:",
+        {"Let the repair or upgrade end, since the node is "
+         "not fit for work. To see how far it is:",
          {kubectl("describe node", blockage.node())}});
   }
   return advice;

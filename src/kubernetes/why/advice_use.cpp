@@ -6,8 +6,6 @@
 namespace gpuward::k8s {
 namespace {
 
-constexpr std::int64_t kHighestUserPriority = 1'000'000'000;
-
 // Pods whose leaving would let the pod in.
 struct Clearance {
   Preemption preemption;
@@ -34,7 +32,7 @@ std::optional<Clearance> smallest_clearance(const Blockage& blockage, bool by_mo
   constexpr std::size_t kMostMoves = 16;
   std::vector<Preemption> choices;
   for (const Node* node : std::span(blockage.nodes).first(std::min(kMostNodes, blockage.nodes.size()))) {
-    auto choice = blockage.fit.preemption_on(*node, kHighestUserPriority + 1);
+    auto choice = blockage.fit.clearance_on(*node, blockage.resource());
     if (choice && std::ranges::none_of(choice->victims, &Pod::belongs_to_its_node))
       choices.push_back(std::move(*choice));
   }
@@ -97,7 +95,7 @@ std::string holders_text(const Blockage& blockage, const Node& node) {
   for (const Pod* pod : blockage.occupancy.on(node).nominated) {
     if (pod != &blockage.pod) parts.push_back(pod->full_name() + " (nominated)");
   }
-  return fmt::format("On {} the holders are {}", node.name, some_of(parts));
+  return fmt::format("Holding it on {}: {}", node.name, some_of(parts));
 }
 
 bool daemons_leave_room(const Blockage& blockage, const Node& node) {
@@ -149,7 +147,7 @@ PodHindrance advise_on_use(const Blockage& blockage) {
   }
   if (clearance) advice.fixes.push_back(clear(*clearance));
   if (most > 0 && most < blockage.wanted())
-    advice.fixes.push_back(ask_for(blockage.pod, "Ask for no more than is free,", resource, most));
+    advice.fixes.push_back(ask_for(blockage.pod, "Ask for what is free,", resource, most));
   if (clearance) advice.fixes.push_back(outrank(blockage, clearance->preemption));
   if (resource == kPodSlots) advice.fixes.push_back({"Raise maxPods in the kubelet's configuration."});
   if (advice.fixes.empty()) advice.fixes.push_back({"Wait for other pods to end, or add a node."});
