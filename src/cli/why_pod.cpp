@@ -31,13 +31,10 @@ int print_answer(const PodAnswer& answer, const CommonOptions& common, int statu
   return print_result(common.json ? render_json(answer) : render_text(answer, stdout_style()), status);
 }
 
-int give_up(const PodOptions& options, const std::string& why, const CommonOptions& common,
-            const std::vector<std::string>& errors = {}) {
+int give_up(const PodOptions& options, const std::string& why, const CommonOptions& common) {
   print_error(why);
   if (!common.json) return kExitUnknown;
-  PodAnswer answer{.pod = options.name, .name_space = options.name_space, .main = {.summary = why}, .certain = false};
-  for (const std::string& error : errors) answer.unchecked.push_back({"input", error});
-  answer.unchecked.push_back({"pod", why});
+  const PodAnswer answer{.pod = options.name, .name_space = options.name_space, .main = {.summary = why}, .certain = false, .unchecked = {{"pod", why}}};
   return print_answer(answer, common, kExitUnknown);
 }
 
@@ -79,17 +76,15 @@ std::string why_not_found(const k8s::Cluster& cluster, const PodOptions& options
 int run_saved(const PodOptions& options, const CommonOptions& common) {
   k8s::Cluster cluster;
   const std::vector<std::string> errors = k8s::read_saved(options.from, cluster);
-  for (const std::string& error : errors) print_error(error);
+  // A node or a pod that was lost could turn the answer into its opposite.
+  if (!errors.empty()) return give_up(options, some_of(errors), common);
   const Pods pods = pods_meant(cluster, options.name, options.name_space);
-  if (pods.empty()) return give_up(options, why_not_found(cluster, options), common, errors);
+  if (pods.empty()) return give_up(options, why_not_found(cluster, options), common);
   if (pods.size() > 1) return usage_error("the input holds several pods; name one of " + names_of_pods(pods));
   if (k8s::awaits_a_node(*pods.front()) && cluster.nodes.empty()) {
     return give_up(options, fmt::format("the input has no nodes; save a whole dump with: {}", k8s::kDumpCommand),
-                   common, errors);
+                   common);
   }
-  // A node or a pod that was lost could change the answer to its opposite.
-  if (!errors.empty())
-    return give_up(options, "no answer is given from input that was read only in part", common, errors);
   const PodAnswer answer = k8s::explain_pod(cluster, *pods.front());
   return print_answer(answer, common, answer.exit_status());
 }

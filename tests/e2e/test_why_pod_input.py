@@ -40,6 +40,7 @@ FORMS = {
     "lists in a list": lambda: json.dumps(listed(*map(typed, KINDS))),
     "typed lists": lambda: "\n".join(json.dumps(typed(kind)) for kind in KINDS),
     "typed lists, kind last": lambda: "\n".join(json.dumps(typed(kind), sort_keys=True) for kind in KINDS),
+    "whole numbers with a point": lambda: AS_JSON.replace('"value": 10', '"value": 10.0'),
     "twice": lambda: AS_JSON * 2,
     "warnings": lambda: "Warning: v1 Endpoints is deprecated: use slices\n" + AS_YAML + "No resources found\n",
     "YAML": lambda: AS_YAML,
@@ -88,6 +89,11 @@ def test_a_manifest_can_be_tried_against_a_dump():
     manifest = "\nkind: Pod\nmetadata: {name: subject}\nspec:\n  containers:\n    - &c\n      name: a\n      resources:\n        limits:\n          nvidia.com/gpu: 3 # each\n    - {<<: *c, name: b}\n"
     answer = why(dump(node("a"), pod(gpus=9)) + manifest)
     assert (answer["cause"], answer["request"]) == ("fits", {"nvidia.com/gpu": "6"})
+
+
+@pytest.mark.parametrize("word", ["true", "TRUE", "yes"])
+def test_truth_values_of_yaml(word):
+    assert why(yaml.safe_dump(listed(node("a", unschedulable="WORD"), pod())).replace("WORD", word))["cause"] == "cordoned"
 
 
 @at_scale

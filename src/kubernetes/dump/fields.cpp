@@ -45,7 +45,9 @@ std::string_view Fields::unique_text(Value value) {
 
 std::optional<std::int64_t> Fields::integer(Value value) {
   if (!value) return std::nullopt;
-  const auto number = parse_integer(value.text());
+  std::string_view digits = value.text();
+  if (digits.ends_with(".0")) digits.remove_suffix(2);  // as some programs write every number
+  const auto number = parse_integer(digits);
   if (number && std::in_range<std::int32_t>(*number)) return number;
   refuse(value, "a whole number of 32 bits");
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "formats/yaml.h"
 
 namespace gpuward::k8s {
@@ -26,6 +27,11 @@ std::size_t Value::count() const {
   std::size_t count = 0;
   for (auto each = begin(); each != end(); ++each) ++count;
   return count;
+}
+
+bool Value::is_true() const {
+  const std::string word = to_lower(text());
+  return word == "true" || word == "yes" || word == "on";  // Kubernetes reads YAML 1.1
 }
 
 void Tree::add_unquoted(std::string_view key, std::string_view text) {

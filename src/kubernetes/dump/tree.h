@@ -34,7 +34,7 @@ class Value {
   [[nodiscard]] Entry::Type type() const { return entry_->type; }
   [[nodiscard]] std::string_view key() const { return entry_->key; }
   [[nodiscard]] std::string_view text() const { return entry_->text; }
-  [[nodiscard]] bool is_true() const { return text() == "true" || text() == "True"; }
+  [[nodiscard]] bool is_true() const;
   explicit operator bool() const { return type() != Entry::Type::null; }
 
   Value operator[](std::string_view name) const {

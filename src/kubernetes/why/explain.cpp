@@ -254,6 +254,7 @@ PodAnswer explain_pod(const Cluster& cluster, const Pod& pod, std::optional<bool
                    .priority = cluster.priority_of(pod)};
   for (const auto& [resource, amount] : pod.requests.list)
     answer.request.emplace_back(resource, quantity_text(amount, resource));
+  std::ranges::sort(answer.request);
   const Occupancy occupancy(cluster);
   if (awaits_a_node(pod)) {
     Explainer(occupancy, pod, answer).explain();
