@@ -105,9 +105,9 @@ bool is_ordinal(std::string_view word) {
   return word.size() <= 4 && std::ranges::all_of(word, is_digit);
 }
 
-// "llama-worker-3" gives "llama", and "triton-f7cb5d77-95xcf" gives "triton". "sweep-7-0" and "sweep-7-95xcf"
-// keep their 7, which may be all that tells one workload from the next.
-std::string_view workload_of(std::string_view pod) {
+}  // namespace
+
+std::string_view workload_of_pod(std::string_view pod) {
   const auto drop_last_word_if = [&pod](const auto& applies) {
     const std::size_t dash = pod.rfind('-');
     const bool drops = dash != std::string_view::npos && dash > 0 && applies(pod.substr(dash + 1));
@@ -118,8 +118,6 @@ std::string_view workload_of(std::string_view pod) {
   drop_last_word_if([](std::string_view word) { return holds(std::array{"worker", "master", "chief"}, word); });
   return pod;
 }
-
-}  // namespace
 
 const ScrapeName* find_scrape_name(std::string_view name) {
   if (!take(name, "DCGM_FI_") && !name.starts_with("dcgm_")) return nullptr;
@@ -164,9 +162,9 @@ std::optional<PeerGpu> scraped_gpu(const MetricLine& metric) {
 Text scraped_job(const MetricLine& metric) {
   if (Text job = first_label(metric, {"hpc_job", "exported_hpc_job"})) return job;
   const Text pod = first_label(metric, {"exported_pod", "pod_name", "pod"});
-  if (!pod || is_exporter(pod)) return std::nullopt;
+  if (!pod || is_exporter(pod) || contains(*pod, "gpuward")) return std::nullopt;
   const Text space = first_label(metric, {"exported_namespace", "pod_namespace", "namespace"});
-  return (space ? *space + '/' : "").append(workload_of(*pod));
+  return (space ? *space + '/' : "").append(workload_of_pod(*pod));
 }
 
 }  // namespace gpuward

@@ -56,6 +56,10 @@ struct ScrapeValues {
 // Its node is empty if no label names one. Nothing for the series of a link, a switch or a CPU.
 std::optional<PeerGpu> scraped_gpu(const MetricLine& metric);
 
+// "llama-worker-3" gives "llama", and "triton-f7cb5d77-95xcf" gives "triton". "sweep-7-0" and "sweep-7-95xcf"
+// keep their 7, which may be all that tells one workload from the next.
+std::string_view workload_of_pod(std::string_view pod);
+
 // The Slurm job, else what the pods of one workload have in common.
 Text scraped_job(const MetricLine& metric);
 

@@ -7,7 +7,8 @@ from pytest import approx
 
 from agents import eventually, parse_metrics
 from kubelet_rig import container, in_pod, kubelet, pod_cgroup  # noqa: F401
-from support import UUID, xid
+from support import UUID, Report, xid
+from test_peers import LOADED, ODD_ONES
 from workloads import QUICK_JOBS, Jobs, Loads, as_json, process
 
 
@@ -158,6 +159,14 @@ def test_without_log_folders_a_process_gives_its_pods_uid_and_without_a_kubelet_
     kubelet.start()
     assert jobs.one("a/train")["pod_uid"] == uid
     assert [job["id"] for job in jobs.all()] == ["a/train"]
+
+
+def test_the_pods_of_one_job_are_peers(agent, node, kubelet, jobs):
+    for gpu in range(8):
+        kubelet.add(f"a/llama-worker-{gpu}", container(UUID[gpu]))
+    node.scenario(ODD_ONES, all=LOADED)
+    agent.start()
+    eventually(lambda: {finding["job"] for finding in Report(agent.run("peers", "--json"))["findings"]} == {"a/llama"})
 
 
 def test_a_bad_pattern_for_pod_labels_is_refused(agent):

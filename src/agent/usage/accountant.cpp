@@ -5,6 +5,7 @@
 #include "agent/journal.h"
 #include "base/lists.h"
 #include "codec/wire.h"
+#include "formats/scrape_fields.h"
 #include "sources/live_node.h"
 
 namespace gpuward {
@@ -214,13 +215,16 @@ void Accountant::answer(JobQuery query, Bookkeeper::Answer reply) {
   is_first_page ? bring_up_to_date(std::move(ask)) : ask();
 }
 
-// Bare processes are left out, since each rank of one program would pass for a job of its own.
+// Bare processes are left out, since each rank of one program would pass for a job of its own. So would each pod.
 std::map<std::string, std::string> Accountant::sole_holders() const {
   std::map<std::string, std::string> holders;
   for (const Holding& holding : holdings()) {
-    if (!holding.is_held || holding.workload.ref.kind == WorkloadKind::process) continue;
-    if (const auto [entry, is_first] = holders.emplace(holding.device.gpu, holding.workload.short_id()); !is_first)
-      entry->second.clear();
+    const Workload& who = holding.workload;
+    const bool is_nameless_pod = who.ref.kind == WorkloadKind::pod && !who.name;
+    if (!holding.is_held || who.ref.kind == WorkloadKind::process || is_nameless_pod) continue;
+    const std::string job =
+        who.name_space ? fmt::format("{}/{}", *who.name_space, workload_of_pod(who.name.value_or(""))) : who.short_id();
+    if (const auto [entry, is_first] = holders.emplace(holding.device.gpu, job); !is_first) entry->second.clear();
   }
   std::erase_if(holders, [](const auto& entry) { return entry.second.empty(); });
   return holders;
