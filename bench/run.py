@@ -9,6 +9,7 @@ from pathlib import Path
 
 import agent
 import check
+import cordon
 import gpu
 import jobs
 import slurm
@@ -27,6 +28,7 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "slurm-drain": slurm.drain,
     "slurm-prolog": slurm.prolog,
     "why-pod": why_pod.large_dump,
+    "k8s-cordon": cordon.latency,
     "gpu": gpu.kernels,
 }
 

@@ -43,12 +43,14 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
       notifier_(loop, [this] { save(); }),
       keeper_(loop, {settings_.config, root_, settings_.config.agent.state_dir},
               {[this]() -> const AgentStatus& { return status(); }, [this](const Step& step) { on_step(step); }}),
+      node_watcher_(loop, {settings_.config, root_, settings_.config.agent.state_dir},
+                    [this](const Text& outside_work) { on_node_changed(outside_work); }),
       judge_timer_(loop, [this] { judge(); }),
       save_timer_(loop, [this] { save(); }),
       sync_timer_(loop, [this] { store_.sync(); }),
       resume_timer_(loop,
                     [this] {
-                      if (pause_has_an_end_) resume();
+                      if (pause_has_an_end_) static_cast<void>(resume());
                     }),
       status_{.version = GPUWARD_VERSION, .root = root_, .started_at = unix_time_now()},
       accountant_(loop, {settings_.config, root_, settings_.config.agent.state_dir}, status_) {}
@@ -71,6 +73,7 @@ void Agent::apply_settings() {
   sampler_.configure(config.agent.interval, config.timeout);
   host_.configure(config.agent.host_interval, config.timeout);
   site_.configure(config.agent.site_checks, host_name_);
+  node_watcher_.restart();
   notifier_.configure(config.agent.notify);
   status_.freshness_s = std::max(3 * config.agent.interval.count(), 2.0);
   status_.unsupported_fields = settings_.dcgm.unsupported();
@@ -207,20 +210,32 @@ void Agent::stop() {
 }
 
 bool Agent::pause(std::optional<Seconds> length) {
-  if (!sampler_.is_paused()) journal("paused: letting go of the driver");
-  const bool released = sampler_.pause();
-  host_.set_paused(true);
+  is_asked_to_pause_ = true;
   pause_has_an_end_ = length.has_value();
   if (length) resume_timer_.start(*length);
-  judge();
-  return released;
+  return apply_pauses();
 }
 
-void Agent::resume() {
-  if (sampler_.is_paused()) journal("resumed");
-  sampler_.resume();
-  host_.set_paused(false);
+Result<void> Agent::resume() {
+  is_asked_to_pause_ = false;
+  apply_pauses();
+  return outside_work_ ? fail("{}; the agent will resume by itself after that", *outside_work_) : Result<void>();
+}
+
+void Agent::on_node_changed(const Text& outside_work) {
+  if (std::exchange(outside_work_, outside_work) != outside_work) apply_pauses();
+  keeper_.on_node_changed();
+}
+
+bool Agent::apply_pauses() {
+  const bool pauses = is_asked_to_pause_ || outside_work_;
+  if (pauses != sampler_.is_paused())
+    journal("{}", pauses ? "paused: " + outside_work_.value_or("letting go of the driver") : "resumed");
+  const bool is_released = pauses && sampler_.pause();
+  if (!pauses) sampler_.resume();
+  host_.set_paused(pauses);
   judge();
+  return is_released;
 }
 
 bool Agent::accept_baseline() {

@@ -6,6 +6,7 @@
 #include "agent/agent_settings.h"
 #include "agent/host_watcher.h"
 #include "agent/life_cycle/keeper.h"
+#include "agent/life_cycle/node_watcher.h"
 #include "agent/log_watcher.h"
 #include "agent/notifier.h"
 #include "agent/sampler.h"
@@ -29,8 +30,8 @@ class Agent {
   void stop();
 
   bool pause(std::optional<Seconds> length);  // true once the driver is released
-  void resume();
-  bool accept_baseline();  // false until the node has been read afresh; ask again
+  Result<void> resume();                      // but not while the GPU Operator needs the driver free
+  bool accept_baseline();                     // false until the node has been read afresh; ask again
   Result<void> accept_repair(const std::string& uuid);
 
   [[nodiscard]] const AgentStatus& status();
@@ -41,6 +42,8 @@ class Agent {
  private:
   void apply_settings();
   void recall();
+  bool apply_pauses();
+  void on_node_changed(const Text& outside_work);
   void on_log_events(const Signature& latest);
   void judge_soon();
   void judge();
@@ -67,6 +70,7 @@ class Agent {
   LogWatcher log_;
   Notifier notifier_;
   Keeper keeper_;
+  NodeWatcher node_watcher_;
 
   Timer judge_timer_;
   Timer save_timer_;
@@ -76,10 +80,12 @@ class Agent {
   AgentStatus status_;
   Accountant accountant_;
   Text storage_problem_;
+  Text outside_work_;
   double may_judge_at_ = 0;
   Decimal accept_asked_at_;
   bool has_sampled_ = false;
   bool has_new_round_ = false;
+  bool is_asked_to_pause_ = false;
   bool pause_has_an_end_ = false;
 };
 

@@ -98,7 +98,7 @@ HttpResponse control(Agent& agent, const HttpRequest& request) {
   }
   if (request.path == socket_route::kSaveJobs) return save_jobs(agent.accountant());
   if (request.path == socket_route::kResume) {
-    agent.resume();
+    if (const auto resumed = agent.resume(); !resumed) return {409, resumed.error().message};
   } else if (request.path == socket_route::kJobEnded) {
     if (parse_integer(request.body) <= 0) return {400, "that is no job's number"};
     agent.accountant().on_end_of_job(std::string(trim(request.body)));

@@ -4,6 +4,7 @@
 #include "agent/service.h"
 #include "base/address.h"
 #include "base/lists.h"
+#include "cli/cluster_options.h"
 #include "cli/console.h"
 #include "cli/exporter_options.h"
 #include "cli/settings.h"
@@ -14,6 +15,7 @@ namespace {
 struct AgentOptions {
   std::string listen;
   ExporterOptions exporter;
+  ClusterOptions cluster;
   std::string pause_length;
 };
 
@@ -25,6 +27,7 @@ int run_service(const AgentOptions& options, const CommonOptions& common) {
       config.agent.state_dir = state_dir_of(common, config);
       if (!options.listen.empty()) config.agent.listen = options.listen;
       options.exporter.apply_to(config);
+      options.cluster.apply_to(config);
       return prepare_settings(std::move(config));
     });
   };
@@ -58,7 +61,7 @@ Command agent_command() {
   gpuward agent pause && nvidia-smi --gpu-reset -i 3; gpuward agent resume
 
 SIGHUP reloads the configuration.)",
-      .options = std::move(own),
+      .options = options->cluster.added_to(std::move(own)),
       .run = [options](const CommonOptions& common) { return run_service(*options, common); },
       .subcommands = {{.name = "pause",
                        .summary = "Make the running agent let go of the driver, for a reset or an upgrade",

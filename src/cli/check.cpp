@@ -62,11 +62,14 @@ std::optional<NodeReport> ask_agent(const CheckOptions& options, const CommonOpt
 }
 
 int run_check(const CheckOptions& options, const CommonOptions& common) {
-  if (common.json && options.format == "nagios") return usage_error("--json and --format nagios exclude each other");
+  if (common.json && (options.format == "nagios" || options.format == "npd"))
+    return usage_error(fmt::format("--json and --format {} exclude each other", options.format));
   if (!options.node.empty() && options.paths.empty()) return usage_error("--node is for saved files; give their paths");
   const auto config = load_config(common);
   if (!config) return usage_error(config.error().message);
-  const auto timeout = choose_timeout(options.timeout, *config);
+  // node-problem-detector waits 5 s.
+  const auto timeout =
+      choose_timeout(options.timeout.empty() && options.format == "npd" ? "4s" : options.timeout, *config);
   if (!timeout) return usage_error(timeout.error().message);
   std::shared_ptr<const NcclBaseline> baseline;
   if (!options.baseline.empty()) {
@@ -103,6 +106,10 @@ int run_check(const CheckOptions& options, const CommonOptions& common) {
   });
 
   for (const auto& [what, why] : report.unreadable) print_error(fmt::format("{}: {}", what, why));
+  if (options.format == "npd") {
+    const Verdict verdict = report.verdict();
+    return print_result(render_npd(report), verdict == Verdict::drain ? 1 : verdict == Verdict::unknown ? 2 : 0);
+  }
   const std::string output = common.json || options.format == "json" ? render_json(report)
                              : options.format == "nagios"            ? render_nagios(report)
                                                                      : render_text(report, stdout_style());
@@ -122,17 +129,18 @@ Command check_command() {
   ssh gpu07 dmesg | gpuward check -        standard input
   gpuward check --baseline 480 nccl.log    nccl-tests against a bus bandwidth, or an earlier run
   gpuward check --format nagios            as a monitoring plugin
+  gpuward check --format npd               for node-problem-detector: exits 0, 1 on drain, 2 unknown
 
 Exit status: 0 healthy, 1 warn, 2 drain, 3 unknown or unreadable input, 64 usage error.)",
-      .options = {{"PATH", &options->paths, "Files, folders, archives, or - for standard input; none for this node"},
-                  {"--format", &options->format, "How to print the result", "FORMAT", {"text", "json", "nagios"}},
-                  {"--timeout", &options->timeout, "Answer within this time, whatever the driver does (default 10s)",
-                   "TIME"},
-                  {"--no-agent", &options->no_agent, "Read the node even if an agent is running"},
-                  {"--baseline", &options->baseline,
-                   "Judge nccl-tests against this peak bus bandwidth in GB/s, or an earlier good run", "GBPS|PATH"},
-                  {"--node", &options->node, "Judge the saved files as this one node, leaving out other hosts' lines",
-                   "NAME"}},
+      .options =
+          {{"PATH", &options->paths, "Files, folders, archives, or - for standard input; none for this node"},
+           {"--format", &options->format, "How to print the result", "FORMAT", {"text", "json", "nagios", "npd"}},
+           {"--timeout", &options->timeout, "Answer within this time, whatever the driver does (default 10s)", "TIME"},
+           {"--no-agent", &options->no_agent, "Read the node even if an agent is running"},
+           {"--baseline", &options->baseline,
+            "Judge nccl-tests against this peak bus bandwidth in GB/s, or an earlier good run", "GBPS|PATH"},
+           {"--node", &options->node, "Judge the saved files as this one node, leaving out other hosts' lines",
+            "NAME"}},
       .run = [options](const CommonOptions& common) { return run_check(*options, common); },
   };
 }

@@ -8,6 +8,11 @@ std::vector<Option> ClusterOptions::added_to(std::vector<Option> options) {
   return options;
 }
 
+void ClusterOptions::apply_to(Config& config) const {
+  if (!kubeconfig.empty()) config.kubernetes.kubeconfig = kubeconfig;
+  if (!context.empty()) config.kubernetes.context = context;
+}
+
 k8s::Access ClusterOptions::access(const Config& config) const {
   return {.kubeconfig = kubeconfig.empty() ? config.kubernetes.kubeconfig : kubeconfig,
           .context = context.empty() ? config.kubernetes.context : context};

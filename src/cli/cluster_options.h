@@ -17,6 +17,8 @@ struct ClusterOptions {
   [[nodiscard]] std::vector<Option> added_to(std::vector<Option> options);
   [[nodiscard]] bool are_given() const { return !kubeconfig.empty() || !context.empty(); }
 
+  void apply_to(Config& config) const;
+
   // The options, else the configuration.
   [[nodiscard]] k8s::Access access(const Config& config) const;
 };

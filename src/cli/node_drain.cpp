@@ -1,5 +1,6 @@
 // `node drain` and `node resume`.
 
+#include <list>
 #include <memory>
 #include <thread>
 
@@ -14,7 +15,8 @@ namespace {
 using End = NodeOutcome::End;
 
 struct DrainOptions {
-  std::string nodes;
+  FleetOptions fleet;
+  std::string timeout;
   std::string reason = "drained by hand";
   std::string test_level;
   bool wait = false;
@@ -30,34 +32,73 @@ std::vector<NodeOutcome> for_each_node(const Fleet& fleet, const std::function<N
   return outcomes;
 }
 
-void wait_until_idle(const Fleet& fleet, NodeOutcome& outcome) {
-  for (bool has_said = false; outcome.end == End::done;) {
-    const auto has_work = fleet.scheduler.has_work(outcome.node);
-    if (!has_work) outcome = {outcome.node, End::unknown, "drained, but " + has_work.error().message};
-    if (!has_work.value_or(false)) break;
-    if (!std::exchange(has_said, true)) print_error(outcome.node + ": waiting for its jobs to end");
-    std::this_thread::sleep_for(std::min(fleet.config.remedy.poll, Seconds(10)));
+// One node that has been drained, until it is idle.
+struct Wait {
+  NodeOutcome& outcome;
+  std::string awaited;
+
+  // True when there is no more to wait for.
+  bool attend(const Fleet& fleet, bool evicts, Deadline deadline) {
+    const auto end = [&](End how, std::string_view detail) {
+      outcome = {outcome.node, how, fmt::format("{}, {}", outcome.detail, detail)};
+      return true;
+    };
+    const auto node = fleet.scheduler.read_node(outcome.node);
+    if (node && !node->is_out) return end(End::failed, "but someone has resumed it");
+    const auto left = node.and_then([&](const NodeState& state) { return fleet.scheduler.clear_out(state, {evicts}); });
+    if (!left) return end(End::unknown, "but " + left.error().message);
+    if (!left->staying.empty() && left->awaited.empty())
+      return end(End::done, "and has only services without GPUs, which --evict would move; " + left->staying);
+    if (left->awaited.empty()) return end(End::done, fleet.is_kubernetes ? "and is empty" : "and has no job");
+    if (time_left(deadline) == Seconds(0)) return end(End::failed, "but is still waiting for " + left->awaited);
+    if (std::exchange(awaited, left->awaited) != left->awaited)
+      print_error(fmt::format("{}: waiting for {}", outcome.node, awaited));
+    return false;
   }
-  if (outcome.end == End::done) outcome.detail += ", and has no job";
+};
+
+void wait_until_idle(const Fleet& fleet, bool evicts, Seconds timeout, std::vector<NodeOutcome>& outcomes) {
+  const Deadline deadline = deadline_in(timeout);
+  std::list<Wait> waits;
+  for (NodeOutcome& outcome : outcomes) {
+    if (outcome.end == End::done) waits.push_back({outcome});
+  }
+  for (Seconds pause{0.25};; pause = std::min({pause * 1.5, fleet.config.remedy.poll, Seconds(evicts ? 5 : 10)})) {
+    waits.remove_if([&](Wait& wait) { return wait.attend(fleet, evicts, deadline); });
+    if (waits.empty()) return;
+    std::this_thread::sleep_for(std::min(pause, time_left(deadline)));
+  }
+}
+
+void rehearse_eviction(const Fleet& fleet, NodeOutcome& outcome) {
+  if (outcome.end != End::unchanged) return;
+  const auto left = fleet.scheduler.clear_out({outcome.node}, {.evicts = true, .dry_run = true});
+  if (!left) outcome = {outcome.node, End::unknown, left.error().message};
+  if (left && !left->awaited.empty()) outcome.detail += ", evicting " + left->awaited;
 }
 
 int run_drain(const DrainOptions& options, const CommonOptions& common) {
-  if (options.nodes.empty()) return usage_error("name the nodes, as in: gpuward node drain gpu[01-04]");
-  return with_fleet(common, options.nodes, [&](const Fleet& fleet) {
+  constexpr Seconds kForEver{3650.0 * 86400};
+  const bool evicts = options.fleet.evicts;
+  if (!options.fleet.name_nodes()) return usage_error("name the nodes, as in: gpuward node drain gpu[01-04]");
+  const auto timeout = options.timeout.empty() ? kForEver : parse_duration(options.timeout);
+  if (!timeout || *timeout > kForEver) return usage_error("--timeout must be a time such as 2h");
+  if (!options.timeout.empty() && !options.wait && !evicts) return usage_error("--timeout is for --wait or --evict");
+  return with_fleet(common, options.fleet, [&](const Fleet& fleet) {
     const Requests requests{fleet.scheduler, common.dry_run};
     auto outcomes = for_each_node(fleet, [&](const std::string& node) {
-      return requests.drain(node, {options.reason, Tag::manual});
+      NodeOutcome outcome = requests.drain(node, {options.reason, Tag::manual});
+      if (evicts) rehearse_eviction(fleet, outcome);
+      return outcome;
     });
-    for (NodeOutcome& outcome : outcomes) {
-      if (options.wait) wait_until_idle(fleet, outcome);
-    }
+    if (options.wait || evicts) wait_until_idle(fleet, evicts, *timeout, outcomes);
     return print_outcomes(outcomes, common);
   });
 }
 
 int run_resume(const DrainOptions& options, const CommonOptions& common) {
-  if (options.nodes.empty()) return usage_error("name the nodes, as in: gpuward node resume gpu[01-04]");
-  return with_fleet(common, options.nodes, [&](const Fleet& fleet) {
+  if (!options.fleet.name_nodes()) return usage_error("name the nodes, as in: gpuward node resume gpu[01-04]");
+  return with_fleet(common, options.fleet, [&](const Fleet& fleet) {
     const Requests requests{fleet.scheduler, common.dry_run};
     const Number level = parse_integer(options.test_level);
     const auto ask = [&](const std::string& node) {
@@ -72,11 +113,16 @@ int run_resume(const DrainOptions& options, const CommonOptions& common) {
 Command node_drain_command() {
   const auto options = std::make_shared<DrainOptions>();
   return {.name = "drain",
-          .summary = "Keep new jobs off nodes until a person resumes them; running jobs go on",
-          .examples = "  gpuward node drain gpu[01-04] --reason 'new cables' --wait",
-          .options = {{"NODES", &options->nodes, "A host list"},
-                      {"--reason", &options->reason, "Why, for whoever reads sinfo", "TEXT"},
-                      {"--wait", &options->wait, "Return only when their jobs have ended"}},
+          .summary = "Keep new work off nodes until a person resumes them",
+          .examples =
+              "  gpuward node drain gpu[01-04] --reason 'new cables' --wait\n  gpuward node drain -l pool=inference "
+              "--evict --timeout 30m",
+          .options = options->fleet.with_nodes(
+              {{"--reason", &options->reason, "Why, for whoever looks at the node", "TEXT"},
+               {"--wait", &options->wait, "Return only when their jobs or pods have ended"},
+               {"--evict", &options->fleet.evicts,
+                "On Kubernetes, evict their pods as budgets allow, and wait until they have gone"},
+               {"--timeout", &options->timeout, "Stop waiting after this time, with status 2", "TIME"}}),
           .run = [options](const CommonOptions& common) { return run_drain(*options, common); },
           .changes_things = true};
 }
@@ -86,12 +132,11 @@ Command node_resume_command() {
   return {.name = "resume",
           .summary = "Return nodes that gpuward drained",
           .examples = "  gpuward node resume gpu07\n  gpuward node resume gpu07 --test 3",
-          .options = {{"NODES", &options->nodes, "A host list"},
-                      {"--test",
-                       &options->test_level,
-                       "Have each node's agent test it, and return it only if it passes",
-                       "LEVEL",
-                       {"1", "2", "3"}}},
+          .options = options->fleet.with_nodes({{"--test",
+                                                 &options->test_level,
+                                                 "Have each node's agent test it, and return it only if it passes",
+                                                 "LEVEL",
+                                                 {"1", "2", "3"}}}),
           .run = [options](const CommonOptions& common) { return run_resume(*options, common); },
           .changes_things = true};
 }

@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "cli/console.h"
 #include "cli/node_commands.h"
 #include "views/report_views.h"
@@ -22,11 +24,13 @@ int set_frozen(Scheduler& scheduler, bool freezes, const CommonOptions& common) 
 }  // namespace
 
 Command node_freeze_command(bool freezes) {
+  const auto options = std::make_shared<FleetOptions>();
   return {.name = freezes ? "freeze" : "thaw",
           .summary = freezes ? "Stop all automatic drains, remedies, tests and resumes, on all nodes" : "Restart them",
+          .options = options->with_scheduler({}),
           .run =
-              [freezes](const CommonOptions& common) {
-                return with_fleet(common, "",
+              [freezes, options](const CommonOptions& common) {
+                return with_fleet(common, *options,
                                   [&](Fleet& fleet) { return set_frozen(fleet.scheduler, freezes, common); });
               },
           .changes_things = true};

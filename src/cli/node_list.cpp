@@ -12,7 +12,7 @@ namespace {
 int list_nodes(Fleet& fleet, const CommonOptions& common) {
   const auto frozen = fleet.scheduler.is_frozen();
   if (!frozen) return print_failure(frozen.error());
-  FleetView view{.nodes = std::move(fleet.all), .is_frozen = *frozen};
+  FleetView view{.nodes = std::move(fleet.all), .is_frozen = *frozen, .shows_work = !fleet.is_kubernetes};
   view.automatic_drains =
       std::ranges::count_if(view.nodes, [](const NodeState& node) { return node.mark && node.mark->is_automatic(); });
   const std::set<std::string> named(fleet.named.begin(), fleet.named.end());
@@ -23,13 +23,13 @@ int list_nodes(Fleet& fleet, const CommonOptions& common) {
 }  // namespace
 
 Command node_list_command() {
-  const auto nodes = std::make_shared<std::string>();
+  const auto options = std::make_shared<FleetOptions>();
   return {.name = "list",
           .summary = "Show which nodes are out of service, by whom, and how far they have got",
           .examples = "  gpuward node list\n  gpuward node list gpu[01-16] --json",
-          .options = {{"NODES", nodes.get(), "A host list; by default, all"}},
-          .run = [nodes](const CommonOptions& common) {
-            return with_fleet(common, *nodes, [&](Fleet& fleet) { return list_nodes(fleet, common); });
+          .options = options->with_nodes({}),
+          .run = [options](const CommonOptions& common) {
+            return with_fleet(common, *options, [&](Fleet& fleet) { return list_nodes(fleet, common); });
           }};
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/lists.h"
+#include "driver/driver_root.h"
 
 namespace gpuward::cuda {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 void* load_library(const std::string& visible_devices) {
   ::setenv("CUDA_VISIBLE_DEVICES", visible_devices.c_str(), 1);
   ::unsetenv("CUDA_LAUNCH_BLOCKING");  // it would pass for a slow GPU
-  return ::dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  return load_driver_library("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
 }
 
 // The kernels are known to be sound, so these mean that the GPU is not. Any other status, such as a lack of memory,

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "driver/driver_root.h"
 
 namespace gpuward::nvml {
 namespace {
@@ -54,7 +55,7 @@ constexpr auto kStatuses = std::to_array<StatusRow>({
 Result<Library> Library::open(CallTrace& trace) {
   trace = "dlopen";
   // The unversioned name can be the toolkit's link stub.
-  void* handle = ::dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
+  void* handle = load_driver_library("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) return fail("{}", ::dlerror());
   return Library(handle, trace);
 }

@@ -8,13 +8,6 @@
 
 namespace gpuward {
 
-struct Admission {
-  enum class Answer { yes, wait, no };
-
-  Answer answer = Answer::yes;
-  std::string why_not;
-};
-
 // Whether the cap has room for this node's drain, by what the scheduler shows and nothing else.
 //
 // A node drains itself as a claim, and reads the fleet back. It keeps the drain only if all drains, claims included,

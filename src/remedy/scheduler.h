@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "base/result.h"
-#include "model/gpu.h"
+#include "model/life_cycle.h"
+#include "model/verdict.h"
 #include "remedy/mark.h"
 
 namespace gpuward {
@@ -23,6 +24,40 @@ struct NodeState {
   std::string reason;
   std::optional<Mark> mark;  // if the drain is gpuward's
   Number out_since;
+
+  // On Kubernetes.
+  Text outside_work;  // another program is at work on its driver, in these words
+  bool has_driver_container = false;
+  Text boot_to_end;  // its own agent is to bring about a reboot
+};
+
+struct Admission {
+  enum class Answer { yes, wait, no };
+
+  Answer answer = Answer::yes;
+  std::string why_not;
+};
+
+// Without eviction, services that use no GPU are not waited for: they would never end.
+struct Clearing {
+  bool evicts = false;
+  bool is_automatic = false;
+  bool dry_run = false;
+};
+
+// The work on a node, in words.
+struct Remaining {
+  std::string awaited;  // empty once the node is idle
+  std::string staying;
+  bool is_blocked = false;  // something will not be evicted
+};
+
+struct HealthNote {
+  Verdict verdict = Verdict::unknown;
+  std::string id;  // of the worst finding, or the verdict's name
+  std::string text;
+
+  bool operator==(const HealthNote&) const = default;
 };
 
 // These calls block, each for a bounded time.
@@ -37,11 +72,16 @@ class Scheduler {
 
   virtual Result<NodeState> read_node(const std::string& name) = 0;
   virtual Result<std::vector<NodeState>> read_fleet() = 0;
+  virtual Result<std::vector<NodeState>> select(const std::string& labels) = 0;
 
-  // A closer look than `is_busy`, which can miss suspended work.
-  virtual Result<bool> has_work(const std::string& name) = 0;
+  // Whether the cap has room for the node's drain. A yes may take up that room, and `node` may be brought up to date.
+  virtual Result<Admission> ask_cap(NodeState& node, const RemedyPolicy& limits, double now) = 0;
 
-  // When the scheduler's own daemon on the node started. After a reboot the old time stands until the new one reports.
+  // A closer look than `is_busy`, which can miss suspended work. It does not wait.
+  virtual Result<Remaining> clear_out(const NodeState& node, const Clearing& how) = 0;
+
+  // Stands for the start of the scheduler's own daemon on the node. After a reboot the old value stays until the new
+  // daemon reports.
   virtual Result<Number> daemon_started_at(const std::string& name) = 0;
 
   // Each overwrites what is there, so read first.
@@ -52,6 +92,13 @@ class Scheduler {
 
   virtual Result<bool> is_frozen() = 0;
   virtual Result<void> set_frozen(bool frozen) = 0;
+
+  // For a scheduler that has a place for them, about the node that was last read.
+  virtual Result<void> publish(const HealthNote& /*note*/) { return {}; }
+  virtual Result<void> announce(const std::string& /*name*/, const Step& /*step*/) { return {}; }
+
+  // Removes what an earlier drain has left, its place under the cap too.
+  virtual Result<void> tidy(const NodeState& /*node*/, bool /*may_hold_a_place*/) { return {}; }
 };
 
 }  // namespace gpuward

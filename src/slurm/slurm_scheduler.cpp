@@ -5,6 +5,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "remedy/cap.h"
 
 namespace gpuward {
 namespace {
@@ -78,11 +79,26 @@ Result<std::vector<NodeState>> SlurmScheduler::read_fleet() {
   return tools_.run(sinfo()).map(parse_node_states);
 }
 
-Result<bool> SlurmScheduler::has_work(const std::string& name) {
+Result<std::vector<NodeState>> SlurmScheduler::select(const std::string& /*labels*/) {
+  return fail("Slurm's nodes have no labels");
+}
+
+Result<Admission> SlurmScheduler::ask_cap(NodeState& node, const RemedyPolicy& limits, double now) {
+  return read_fleet().and_then([&](const std::vector<NodeState>& fleet) -> Result<Admission> {
+    const auto listed = std::ranges::find(fleet, node.name, &NodeState::name);
+    if (listed == fleet.end()) return fail("the scheduler's list of nodes lacks {}", node.name);
+    node = *listed;
+    return admit(node, fleet, limits, now);
+  });
+}
+
+Result<Remaining> SlurmScheduler::clear_out(const NodeState& node, const Clearing& /*how*/) {
+  const Remaining jobs{"its jobs to end"};
+  if (node.is_busy) return jobs;
   return tools_
-      .run({"squeue", "--noheader", "--all", "--nodelist=" + name,
+      .run({"squeue", "--noheader", "--all", "--nodelist=" + node.name,
             "--states=running,suspended,stopped,completing,configuring", "--format=job=%A"})
-      .map([](const std::string& output) { return contains(output, "job="); });
+      .map([&](const std::string& output) { return contains(output, "job=") ? jobs : Remaining{}; });
 }
 
 Result<Number> SlurmScheduler::daemon_started_at(const std::string& name) {

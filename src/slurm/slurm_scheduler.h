@@ -11,7 +11,9 @@ class SlurmScheduler : public Scheduler {
 
   Result<NodeState> read_node(const std::string& name) override;
   Result<std::vector<NodeState>> read_fleet() override;
-  Result<bool> has_work(const std::string& name) override;
+  Result<std::vector<NodeState>> select(const std::string& labels) override;
+  Result<Admission> ask_cap(NodeState& node, const RemedyPolicy& limits, double now) override;
+  Result<Remaining> clear_out(const NodeState& node, const Clearing& how) override;
   Result<Number> daemon_started_at(const std::string& name) override;
   Result<void> drain(const std::string& name, const Mark& mark) override;
   Result<void> relabel(const std::string& name, const Mark& mark) override;

@@ -72,7 +72,7 @@ std::string render_fleet_json(const FleetView& fleet) {
                      {"partitions", node.partitions},
                      {"state", node.state},
                      {"in_service", !node.is_out},
-                     {"busy", node.is_busy},
+                     {"busy", fleet.shows_work ? Json(node.is_busy) : Json()},
                      {"out_by", node.is_out ? Json(holder_of(node)) : Json()},
                      {"step", node.mark ? Json(name_of(node.mark->tag)) : Json()},
                      {"since", node.is_out && node.out_since ? Json(format_utc(*node.out_since, "%FT%TZ")) : Json()},

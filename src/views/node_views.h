@@ -13,6 +13,7 @@ namespace gpuward {
 struct FleetView {
   std::vector<NodeState> nodes;
   bool is_frozen = false;
+  bool shows_work = true;             // whether is_busy means anything
   std::int64_t automatic_drains = 0;  // in the whole cluster
 };
 

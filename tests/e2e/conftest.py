@@ -1,5 +1,6 @@
 import pytest
 
+import kubernetes_fleet
 from agents import Agent
 from docker_rig import docker_daemon
 from kubernetes_rig import control_plane, k8s
@@ -38,3 +39,10 @@ def fleet(tmp_path):
 def docker():
     with docker_daemon() as daemon:
         yield daemon
+
+
+@pytest.fixture
+def k8s_fleet(k8s, tmp_path):
+    fleet = kubernetes_fleet.Fleet(k8s, tmp_path)
+    yield fleet
+    fleet.stop()

@@ -76,6 +76,21 @@ def test_nagios_format(log, status, opening):
     assert re.fullmatch(r"[^|]+ \|( \w+=\d+;\d*;\d*;0)+", done.out.splitlines()[0])
 
 
+@pytest.mark.parametrize(
+    ("log", "status", "opening"),
+    [
+        (dmesg(xid(13)), 0, ""),
+        (dmesg(xid(79, "GPU has fallen off the bus.")), 1, "xid:79: "),
+        (dmesg(xid(48), xid(48, gpu=1)), 1, "xid:48: "),
+        ("", 2, "the file is empty"),
+    ],
+)
+def test_node_problem_detector_gets_its_own_statuses_and_a_short_line(log, status, opening):
+    done = run("check", "-", "--format", "npd", stdin=log.encode())
+    assert done.returncode == status and done.out.startswith(opening)
+    assert done.out.count("\n") == 1 and 0 < len(done.stdout.strip()) <= 80
+
+
 def test_a_result_that_cannot_be_written_is_not_healthy():
     with open("/dev/full", "w") as full:
         assert subprocess.run([GPUWARD, "check", "-"], input=dmesg("hello").encode(), stdout=full).returncode == 3

@@ -9,6 +9,7 @@
 #include "base/lists.h"
 #include "base/text.h"
 #include "diag/test_log.h"
+#include "driver/driver_root.h"
 #include "rules/test_record.h"
 #include "sources/live_node.h"
 #include "store/test_store.h"
@@ -16,26 +17,15 @@
 namespace gpuward {
 namespace {
 
-constexpr Seconds kServiceTimeout{180};
 constexpr Seconds kResetTimeout{600};
 
 // On Ampere it must run for one GPU to be reset alone.
 constexpr std::string_view kFabricManager = "nvidia-fabricmanager";
 
-Result<void> stop_services(const std::vector<std::string>& services, std::vector<std::string>& stopped,
-                           const KeepServices& keep) {
-  for (const std::string& service : services) {
-    if (!run_program({"systemctl", "is-active", "--quiet", "--", service}, kServiceTimeout)) continue;
-    stopped.push_back(service);
-    if (!keep(stopped)) return fail("cannot write down that {} is to be started again", service);
-    if (auto done = run_program({"systemctl", "stop", "--", service}, kServiceTimeout); !done) return done;
-  }
-  return {};
-}
-
 Result<void> reset_and_record(const Site& site, const std::vector<std::string>& uuids) {
   const GpuReset reset{read_boot_id(site.root), uuids, newest_log_time(site.root)};
-  std::vector<std::string> command{"nvidia-smi", "--gpu-reset"};
+  std::vector<std::string> command = driver_program("nvidia-smi");
+  command.emplace_back("--gpu-reset");
   if (!uuids.empty()) append(command, {"-i", join(uuids, ",")});
   if (const auto done = run_program(command, kResetTimeout); !done)
     return fail("{}{}", done.error().message, describe_holders(site.root));
@@ -44,15 +34,6 @@ Result<void> reset_and_record(const Site& site, const std::vector<std::string>& 
     std::erase_if(record.resets, [&](const GpuReset& earlier) { return earlier.gpus == reset.gpus; });
     record.resets.push_back(reset);
   });
-}
-
-Result<void> start_services(const std::vector<std::string>& stopped) {
-  Result<void> all;
-  for (auto service = stopped.rbegin(); service != stopped.rend(); ++service) {
-    if (const auto started = run_program({"systemctl", "start", "--", *service}, kServiceTimeout); !started)
-      all = fail("{} did not start again: {}", *service, started.error().message);
-  }
-  return all;
 }
 
 }  // namespace
@@ -83,8 +64,8 @@ Result<void> reset_released_gpus(const Site& site, const std::vector<std::string
     if (!holds(services, kFabricManager)) services.emplace(before, kFabricManager);
   }
   std::vector<std::string> stopped;
-  const auto done = stop_services(services, stopped, keep).and_then([&] { return reset_and_record(site, uuids); });
-  const auto started = start_services(stopped);
+  const auto done = stop_services(site, services, stopped, keep).and_then([&] { return reset_and_record(site, uuids); });
+  const auto started = start_services(site, stopped);
   keep({});
   return done ? started : done;
 }
@@ -101,7 +82,7 @@ Result<void> reset_gpus(const Site& site, const std::vector<std::string>& uuids,
 }
 
 Result<void> restore_after_reset(const Site& site, const std::vector<std::string>& stopped_services) {
-  const auto all = start_services(stopped_services);
+  const auto all = start_services(site, stopped_services);
   const auto resumed = AgentClient(site.state_dir).tell(socket_route::kResume, "", Seconds(30));
   return all ? resumed : all;
 }

@@ -1,15 +1,11 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "agent/life_cycle/site.h"
+#include "agent/life_cycle/services.h"
 
 namespace gpuward {
-
-// Stores the list of services that are to be started again, and says whether it could.
-using KeepServices = std::function<bool(const std::vector<std::string>& stopped)>;
 
 // Stops what holds the GPUs, resets those with these UUIDs or else all, and puts everything back.
 Result<void> reset_gpus(const Site& site, const std::vector<std::string>& uuids, const KeepServices& keep);

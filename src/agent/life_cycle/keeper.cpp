@@ -27,9 +27,14 @@ void Keeper::on_verdict() {
   if (!last_view_) read_store();
   const Health health = health_of(handlers_.status(), site_.config);
   std::vector<std::string> view{health.is_known ? "known" : "unknown"};
+  if (site_.is_on_kubernetes()) view.push_back(health.note.id);
   for (const Fault& fault : unwaived(state_, health.faults)) view.push_back(fault.key);
   for (const Fault& fault : state_.waived) view.push_back(fmt::format("waived until {}", fault.logged_at.value_or(0)));
   if (std::exchange(last_view_, view) != view) turn_timer_.start(Seconds(0));
+}
+
+void Keeper::on_node_changed() {
+  if (last_view_) turn_timer_.start(Seconds(0));
 }
 
 void Keeper::start_turn() {
@@ -42,7 +47,7 @@ void Keeper::start_turn() {
   const auto turn = [&](const LineSink& send) {
     // Whoever paused the agent is working on the driver.
     const auto end = take_turn(site_, health_of(status, site_.config), !status.paused);
-    send(end ? end->storage_problem.value_or("") : end.error().message);
+    send(end ? end->problem.value_or("") : end.error().message);
     if (!end) ::_exit(1);
   };
   job_.start(Child::fork(turn), kLongestTurn, [this](const Result<Job::End>& end) { end_turn(end); });
@@ -84,9 +89,10 @@ Seconds Keeper::time_to_next_turn() const {
   const double spread = 0.75 + 0.25 * std::fmod(steady_seconds() * 1000, 1.0);
   const Seconds usual = site_.config.remedy.poll * spread;
   if (failures_ > 0) return std::min(usual, Seconds(std::pow(2, std::min(failures_ - 1, 10))));
-  const bool is_waiting = state_.phase == Phase::in_service || state_.phase == Phase::draining ||
-                          state_.phase == Phase::held || state_.obstacle != Obstacle::none ||
-                          Seconds(precise_time_now() - state_.since) > kQuickFor;
+  // Evicted pods go in seconds, and Slurm's epilog tells of the end of a job.
+  const bool awaits_jobs = state_.phase == Phase::draining && !site_.is_on_kubernetes();
+  const bool is_waiting = state_.phase == Phase::in_service || awaits_jobs || state_.phase == Phase::held ||
+                          state_.obstacle != Obstacle::none || Seconds(precise_time_now() - state_.since) > kQuickFor;
   return is_waiting ? usual : std::min(usual, kQuickPoll);
 }
 

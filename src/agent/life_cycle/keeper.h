@@ -20,6 +20,7 @@ class Keeper {
   Keeper(EventLoop& loop, Site site, Handlers handlers);
 
   void on_verdict();
+  void on_node_changed();
   [[nodiscard]] std::optional<LifeCycleStatus> status() const;
 
  private:

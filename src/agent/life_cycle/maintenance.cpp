@@ -85,14 +85,13 @@ class Visit {
       return {};
     }
     was_in_service_ = !node.is_out;
-    return scheduler_.drain(name_, {plan_.reason, Tag::maintenance}).map([&] {
-      begin(Stage::draining, node.is_busy ? "drained; waiting for its jobs to end" : "drained");
-    });
+    return scheduler_.drain(name_, {plan_.reason, Tag::maintenance}).map([&] { begin(Stage::draining, "drained"); });
   }
 
   Result<void> await_idle(const NodeState& node) {
-    return (node.is_busy ? Result<bool>(true) : scheduler_.has_work(name_)).map([&](bool has_work) {
-      if (!has_work) start_command();
+    return scheduler_.clear_out(node, {.evicts = plan_.evicts}).map([&](const Remaining& left) {
+      if (left.awaited.empty()) return start_command();
+      if (std::exchange(awaited_, left.awaited) != left.awaited) observer_.tell(name_, "waiting for " + awaited_);
     });
   }
 
@@ -167,6 +166,7 @@ class Visit {
   const MaintenanceObserver& observer_;
   NodeOutcome& outcome_;
   std::string name_;
+  std::string awaited_;
   Stage stage_ = Stage::new_node;
   Deadline deadline_;
   Deadline next_look_;

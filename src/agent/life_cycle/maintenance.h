@@ -17,6 +17,7 @@ struct MaintenancePlan {
   std::size_t at_once = 1;
   std::int64_t test_level = 2;  // 0 for no test
   bool reboots = false;
+  bool evicts = false;
   Seconds timeout{3600};  // of each step but the wait for jobs
   Seconds poll{2};
 };

@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "kubernetes/loop/kubernetes_scheduler.h"
 #include "slurm/slurm_scheduler.h"
 #include "sources/live_node.h"
 
@@ -40,7 +41,8 @@ SlurmTools Site::slurm_tools() const {
 }
 
 std::unique_ptr<Scheduler> Site::scheduler() const {
-  return std::make_unique<SlurmScheduler>(slurm_tools());
+  if (!is_on_kubernetes()) return std::make_unique<SlurmScheduler>(slurm_tools());
+  return k8s::make_scheduler({kubernetes_access(), config.kubernetes.name_space, config.kubernetes.pool_label});
 }
 
 std::string Site::node_name() const {

@@ -7,10 +7,13 @@
 #include <thread>
 
 #include "agent/life_cycle/gpu_reset.h"
+#include "agent/life_cycle/reporter.h"
 #include "agent/life_cycle/work.h"
+#include "kubernetes/loop/gpu_operator.h"
 #include "remedy/faults.h"
 #include "sources/live_node.h"
 #include "store/life_cycle_store.h"
+#include "views/report_views.h"
 
 namespace gpuward {
 namespace {
@@ -20,20 +23,31 @@ class Turn {
   Turn(const Site& site, const Health& health, bool can_work)
       : site_(site),
         policy_(site.config.remedy.policy),
+        health_(health),
+        can_work_(can_work),
         scheduler_(site.scheduler()),
+        reporter_(site, *scheduler_, health.note),
         store_(site.state_dir),
-        seen_{.boot_id = read_boot_id(site.root),
-              .faults = health.faults,
-              .health_is_known = health.is_known,
-              .can_work = can_work,
-              .node = {.name = site.node_name()}} {}
+        seen_{.boot_id = read_boot_id(site.root), .node = {.name = site.node_name()}} {}
 
   Result<TurnEnd> take() {
+    const auto moved = move_on().and_then([&] { return evict(); });
+    if (has_looked_) reporter_.send(seen_.node);
+    if (!moved) return fail(moved.error());
+    return TurnEnd{seen_.node, seen_.is_frozen,
+                   storage_problem_ ? storage_problem_
+                   : blockage_      ? blockage_
+                                    : reporter_.problem()};
+  }
+
+ private:
+  Result<void> move_on() {
     constexpr int kMostOrders = 12;
     constexpr Seconds kLongestClaim{10};
     // Without its state a node can still be drained, and the scheduler shows how far it had got.
     auto stored = store_.read_state();
     if (stored) saved_ = state_ = std::move(*stored);
+    if (state_.phase != Phase::in_service) reporter_.note_a_place();
     if (!state_.stopped_services.empty()) finish_interrupted_reset();
 
     const Deadline claim_deadline = deadline_in(kLongestClaim);
@@ -55,18 +69,19 @@ class Turn {
         break;
       }
     }
-    return TurnEnd{seen_.node, seen_.is_frozen, storage_problem_};
+    return {};
   }
 
- private:
   // A trial of the decision shows what else it needs, so that a healthy node costs the scheduler one small request.
   Result<void> look() {
     auto node = scheduler_->read_node(seen_.node.name);
+    has_looked_ = node.has_value();
     if (!node) return fail(node.error());
     seen_.now = precise_time_now();
     seen_.node = std::move(*node);
     seen_.is_frozen = false;
     seen_.admission = {Admission::Answer::wait};
+    allow_for_operator();
     LifeCycle trial = state_;
     advance(trial, seen_, policy_);
     const bool stays_held = state_.phase == Phase::held && trial.phase == Phase::held;
@@ -76,33 +91,62 @@ class Turn {
     const auto frozen = scheduler_->is_frozen();
     if (!frozen) return fail(frozen.error());
     seen_.is_frozen = *frozen;
-    if (trial.phase == Phase::claiming) return look_at_fleet();
+    if (trial.phase == Phase::claiming) return seen_.is_frozen ? Result<void>() : ask_cap();
     if (!seen_.can_work) return {};
     const auto started = scheduler_->daemon_started_at(seen_.node.name);
     if (!started) return fail(started.error());
     seen_.daemon_started_at = *started;
-    if (seen_.node.is_busy) return {};
-    return scheduler_->has_work(seen_.node.name).map([&](bool has_work) { seen_.node.is_busy = has_work; });
+    return scheduler_->clear_out(seen_.node, {.evicts = may_evict(), .is_automatic = true, .dry_run = true})
+        .map([&](const Remaining& left) { seen_.node.is_busy = !left.awaited.empty(); });
   }
 
-  Result<void> look_at_fleet() {
-    return scheduler_->read_fleet().and_then([&](const std::vector<NodeState>& fleet) -> Result<void> {
-      const auto node = std::ranges::find(fleet, seen_.node.name, &NodeState::name);
-      if (node == fleet.end()) return fail("the scheduler's list of nodes lacks {}", seen_.node.name);
-      seen_.node = *node;
-      // Users must not be able to fill the cap, and so keep a broken node in service.
-      RemedyPolicy limits = policy_;
-      if (are_leftovers(unwaived(state_, seen_.faults))) {
-        limits.cap_nodes /= 2;
-        limits.cap_share /= 2;
-      }
-      seen_.admission = admit(*node, fleet, limits, seen_.now);
+  // The GPU Operator takes the driver away and brings it back, and neither is a fault.
+  void allow_for_operator() {
+    const NodeState& node = seen_.node;
+    seen_.faults = health_.faults;
+    seen_.can_work = can_work_ && !node.outside_work;
+    const bool awaits_driver = node.has_driver_container && !k8s::has_validated_driver(site_.root);
+    const auto excused = std::erase_if(seen_.faults, [&](const Fault& fault) {
+      return node.outside_work || (awaits_driver && fault.action == Action::fix_driver);
+    });
+    seen_.health_is_known = health_.is_known && !node.outside_work && excused == 0;
+  }
+
+  Result<void> ask_cap() {
+    // Users must not be able to fill the cap, and so keep a broken node in service.
+    RemedyPolicy limits = policy_;
+    if (are_leftovers(unwaived(state_, seen_.faults))) {
+      limits.cap_nodes /= 2;
+      limits.cap_share /= 2;
+    }
+    reporter_.note_a_place();
+    return scheduler_->ask_cap(seen_.node, limits, seen_.now).map([&](Admission given) {
+      seen_.admission = std::move(given);
+    });
+  }
+
+  [[nodiscard]] bool may_evict() const {
+    const KubernetesConfig& config = site_.config.kubernetes;
+    const NodeState& node = seen_.node;
+    const bool has_waited = config.evict_after == Seconds(0) ||
+                            Seconds(seen_.now - static_cast<double>(node.out_since.value_or(0))) >= config.evict_after;
+    return site_.is_on_kubernetes() && config.evicts && has_waited && node.mark && node.mark->is_automatic() &&
+           policy_.mode != Mode::report && !seen_.is_frozen && seen_.can_work;
+  }
+
+  Result<void> evict() {
+    if (!seen_.node.is_busy || state_.phase < Phase::draining || state_.phase > Phase::testing || !may_evict())
       return {};
+    return scheduler_->clear_out(seen_.node, {.evicts = true, .is_automatic = true}).map([&](const Remaining& left) {
+      if (!left.is_blocked) return;
+      blockage_ = "waiting for " + left.awaited;
+      reporter_.add({{.at = state_.since, .phase = state_.phase, .cause = *blockage_, .needs_a_person = true}});
     });
   }
 
   bool save(const std::vector<Step>& steps) {
     if (state_ == saved_ && steps.empty()) return true;
+    reporter_.add(steps);
     const auto written = store_.write(state_, steps);
     storage_problem_ = written ? Text() : written.error().message;
     if (written) saved_ = state_;
@@ -116,6 +160,7 @@ class Turn {
   }
 
   void work(const Order& order) {
+    reporter_.send(seen_.node);
     const KeepServices keep = [this](const std::vector<std::string>& stopped) {
       state_.stopped_services = stopped;
       return save({});
@@ -136,13 +181,27 @@ class Turn {
 
   const Site& site_;
   const RemedyPolicy& policy_;
+  const Health& health_;
+  bool can_work_;
   std::unique_ptr<Scheduler> scheduler_;
+  Reporter reporter_;
   LifeCycleStore store_;
   Situation seen_;
   LifeCycle state_;
   LifeCycle saved_;
   Text storage_problem_;
+  Text blockage_;
+  bool has_looked_ = false;
 };
+
+HealthNote note_of(const AgentStatus& status) {
+  const NodeReport& report = status.report;
+  if (status.paused && report.verdict != Verdict::drain) return {Verdict::unknown, "paused", "the agent is paused"};
+  const bool has_finding =
+      (report.verdict == Verdict::drain || report.verdict == Verdict::warn) && !report.findings.empty();
+  return {report.verdict, has_finding ? report.findings.front().id : std::string(name_of(report.verdict)),
+          headline_of(report)};
+}
 
 }  // namespace
 
@@ -150,7 +209,7 @@ Health health_of(const AgentStatus& status, const Config& config) {
   const Verdict verdict = status.report.verdict;
   // Just after boot, a link that will never come up is only a warning.
   const bool is_in_grace = verdict == Verdict::warn && status.uptime && *status.uptime < config.boot_grace.count();
-  return {faults_in(status.report), verdict != Verdict::unknown && !status.paused && !is_in_grace};
+  return {faults_in(status.report), verdict != Verdict::unknown && !status.paused && !is_in_grace, note_of(status)};
 }
 
 Result<Fd> take_lock(const Site& site, std::string_view name, Seconds patience) {

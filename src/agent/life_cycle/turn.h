@@ -10,6 +10,7 @@ namespace gpuward {
 struct Health {
   std::vector<Fault> faults;
   bool is_known = false;
+  HealthNote note;
 
   bool operator==(const Health&) const = default;
 };
@@ -19,7 +20,7 @@ Health health_of(const AgentStatus& status, const Config& config);
 struct TurnEnd {
   NodeState node;
   bool is_frozen = false;
-  Text storage_problem;
+  Text problem;  // that did not stop the turn
 };
 
 // Moves the life cycle on as far as it goes with this view of the node's health: up to and including one remedy or

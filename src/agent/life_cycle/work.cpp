@@ -24,7 +24,8 @@ Result<Child> watch_node(const Site& site, const std::function<bool(const NodeSt
 }
 
 bool calls_off_test(const NodeState& node, Scheduler& scheduler) {
-  if (!node.mark || (node.mark->tag != Tag::testing && node.mark->tag != Tag::test_running)) return true;
+  if (node.outside_work || !node.mark || (node.mark->tag != Tag::testing && node.mark->tag != Tag::test_running))
+    return true;
   return node.mark->is_automatic() && scheduler.is_frozen().value_or(false);
 }
 
