@@ -187,23 +187,27 @@ Result<bool> Client::list(const Target& target, const Selectors& selectors,
 
 Result<void> Client::watch(const Target& target, Seconds length, const std::function<bool(const Json&)>& on_object) {
   std::string pending;
+  std::optional<Answer> refusal;
   const auto on_body = [&](std::string_view piece) {
     pending += piece;
     for (std::size_t end = 0; (end = pending.find('\n')) != std::string::npos; pending.erase(0, end + 1)) {
       const Json event = json_access::parse(std::string_view(pending).substr(0, end));
       const std::string type = text(at(event, "type"));
+      if (type == "ERROR") refusal = {500, json_access::dump(at(event, "object"))};
       if ((type != "ADDED" && type != "MODIFIED") || !on_object(at(event, "object"))) return false;
     }
     return true;
   };
+  // From the cache as it is: waiting for it to be current can time out on a quiet cluster with an older etcd.
   const Request request{.verb = Verb::watch,
                         .target = {target.resource, target.name_space},
-                        .query = fmt::format("watch=1&timeoutSeconds={:.0f}&fieldSelector={}", length.count(),
+                        .query = fmt::format("watch=1&resourceVersion=0&timeoutSeconds={:.0f}&fieldSelector={}", length.count(),
                                              url_escaped("metadata.name=" + target.name)),
                         .on_body = on_body,
                         .extra_time = length};
-  return send(request).and_then(
-      [&](const Answer& answer) { return answer.is_ok() ? Result<void>() : fail(explain(request, answer)); });
+  return send(request).and_then([&](const Answer& answer) {
+    return answer.is_ok() && !refusal ? Result<void>() : fail(explain(request, refusal.value_or(answer)));
+  });
 }
 
 Result<void> Client::modify(const Target& target, const std::function<Result<Json>(const Json& object)>& make_patch) {
