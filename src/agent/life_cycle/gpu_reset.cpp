@@ -64,9 +64,10 @@ Result<void> reset_released_gpus(const Site& site, const std::vector<std::string
     if (!holds(services, kFabricManager)) services.emplace(before, kFabricManager);
   }
   std::vector<std::string> stopped;
-  const auto done = stop_services(site, services, stopped, keep).and_then([&] { return reset_and_record(site, uuids); });
+  const auto done =
+      stop_services(site, services, stopped, keep).and_then([&] { return reset_and_record(site, uuids); });
   const auto started = start_services(site, stopped);
-  keep({});
+  if (started || !site.is_on_kubernetes()) keep({});
   return done ? started : done;
 }
 

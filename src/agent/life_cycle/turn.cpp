@@ -172,7 +172,13 @@ class Turn {
   }
 
   void finish_interrupted_reset() {
-    const auto restored = restore_after_reset(site_, std::exchange(state_.stopped_services, {}));
+    const auto restored = restore_after_reset(site_, state_.stopped_services);
+    // The API server will be back, and a node is of no use without its device plugin.
+    if (!restored && site_.is_on_kubernetes()) {
+      blockage_ = restored.error().message;
+      return;
+    }
+    state_.stopped_services.clear();
     save({{.at = precise_time_now(),
            .phase = state_.phase,
            .cause = restored ? "started the services that an interrupted reset had stopped" : restored.error().message,
