@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "views/json_parts.h"
+#include "views/lint_text.h"
 
 namespace gpuward {
 namespace {
@@ -14,23 +15,6 @@ std::string gres_conf_of(const GresPlan& plan) {
   std::string text = plan.autodetect ? *plan.autodetect + '\n' : "";
   for (const GresPlan::Record& record : plan.records) text += record.line + '\n';
   return text;
-}
-
-// A fix is a sentence, and then lines to copy, which are never wrapped.
-std::string finding_text(const Finding& finding, const Style& style) {
-  std::string out =
-      fmt::format("\n{}  {} {}\n",
-                  style.in_colour_of(verdict_for(finding.severity), fmt::format("{:<10}", name_of(finding.severity))),
-                  style.bold(printable(finding.summary)), style.dim(fmt::format("[{}]", finding.id)));
-  for (const auto& [source, text] : finding.evidence)
-    out += fmt::format("  {}{}\n", style.dim("at        "),
-                       printable(text.empty() ? source : fmt::format("{}: {}", source, replace_all(text, "\t", " "))));
-  if (finding.subject) out += style.labelled("on", *finding.subject);
-  if (finding.action == Action::none) return out;
-  std::string_view fix = finding.fix;
-  out += style.labelled("fix", take_line(fix));
-  while (!fix.empty()) out += fmt::format("{:14}{}\n", "", printable(take_line(fix)));
-  return out;
 }
 
 }  // namespace
@@ -68,15 +52,10 @@ std::string render_json(const GresPlan& plan) {
 }
 
 std::string render_lint_text(const Report& report, std::string_view release, const Style& style) {
-  constexpr std::array kWords{"OK", "WARN", "BROKEN", "UNKNOWN"};
   std::string out;
   for (const NodeReport& file : report.nodes) {
-    out += fmt::format("{}{}: {} (Slurm {}{})\n", out.empty() ? "" : "\n", style.bold(printable(file.origin)),
-                       style.in_colour_of(file.verdict, kWords.at(static_cast<std::size_t>(file.verdict))), release,
-                       file.host ? ", " + printable(*file.host) : "");
-    for (const Finding& finding : file.findings) out += finding_text(finding, style);
-    if (!file.unchecked.empty()) out += fmt::format("\n{}\n", style.dim("Not checked:"));
-    for (const auto& [what, why] : file.unchecked) out += printable(fmt::format("  {}: {}", what, why)) + '\n';
+    const std::string aside = fmt::format(" (Slurm {}{})", release, file.host ? ", " + printable(*file.host) : "");
+    out += (out.empty() ? "" : "\n") + lint_text(file, file.verdict, aside, style);
   }
   return out;
 }
