@@ -36,7 +36,8 @@ class Fit {
 
   // The pods that would be evicted for it if it had this priority. The scheduler takes the best of a random hundred or
   // more nodes, so in a larger cluster it may choose another.
-  [[nodiscard]] std::optional<Preemption> preemption(std::int64_t priority) const;
+  [[nodiscard]] std::optional<Preemption> preemption(std::int64_t priority,
+                                                     const std::function<bool(const Node&)>& may_use = {}) const;
   [[nodiscard]] std::optional<Preemption> preemption_on(const Node& node, std::int64_t priority) const;
 
   // What a person would clear away in its place: pods that are terminating anyway, else small holders of the resource.

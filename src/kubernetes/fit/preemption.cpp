@@ -90,9 +90,11 @@ std::optional<Preemption> Fit::clearance_on(const Node& node, std::string_view r
   });
 }
 
-std::optional<Preemption> Fit::preemption(std::int64_t priority) const {
+std::optional<Preemption> Fit::preemption(std::int64_t priority,
+                                          const std::function<bool(const Node&)>& may_use) const {
   std::optional<Preemption> best;
   for (const Node& node : occupancy_->cluster().nodes) {
+    if (may_use && !may_use(node)) continue;
     auto choice = preemption_on(node, priority);
     if (choice && (!best || is_gentler(*choice, *best, occupancy_->cluster()))) best = std::move(choice);
   }
