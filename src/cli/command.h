@@ -57,6 +57,7 @@ Command slurm_prolog_command();
 Command slurm_epilog_command();
 Command slurm_healthcheck_command();
 Command mig_command();
+Command k8s_command();
 Command why_command();
 
 int run_command_line(int argc, const char* const* argv);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/lists.h"
+#include "base/phrases.h"
+#include "base/text.h"
+#include "kubernetes/lint/lint_log.h"
+#include "kubernetes/survey/changes.h"
+
+namespace gpuward::k8s::setup {
+
+void check_offers(const Survey& survey, LintLog& log);
+void check_labels(const Survey& survey, LintLog& log);
+void check_requests(const Survey& survey, LintLog& log);
+void check_pools(const Survey& survey, LintLog& log);
+void check_mig(const Survey& survey, LintLog& log);
+void check_plugin_configs(const Survey& survey, LintLog& log);
+void check_priority(const Survey& survey, LintLog& log);
+void check_node_loss(const Survey& survey, bool must_survive, LintLog& log);
+void check_licences(const Survey& survey, LintLog& log);
+void check_runai(const Survey& survey, LintLog& log);
+
+}  // namespace gpuward::k8s::setup

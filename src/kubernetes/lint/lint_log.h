@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "kubernetes/operator_chain.h"
+#include "model/finding_kinds.h"
+#include "model/report.h"
+
+namespace gpuward::k8s::setup {
+
+struct Remark {
+  Severity severity = Severity::info;
+  FindingId id;
+  std::vector<std::string> subjects;  // nodes or workloads
+  std::string summary;
+  std::string fix;  // a sentence, then any lines to copy
+  std::vector<Evidence> evidence;
+};
+
+// Remarks with one summary become one finding, with the fix of the first.
+class LintLog {
+ public:
+  static constexpr std::size_t kMostOfOneKind = 100;
+
+  void add(Remark remark);
+  void skip(std::string what, std::string why);
+  [[nodiscard]] NodeReport report(std::string origin) const;
+
+ private:
+  std::vector<Remark> remarks_;
+  std::map<std::pair<Severity, std::string>, std::size_t> places_;
+  std::map<std::pair<Severity, std::string_view>, std::size_t> counts_;
+  std::vector<Unchecked> unchecked_;
+};
+
+// The pod that shows a broken link, with what the kubelet says of it.
+std::vector<Evidence> evidence_of(const BrokenLink& link);
+
+}  // namespace gpuward::k8s::setup
