@@ -8,8 +8,6 @@ namespace {
 
 constexpr FindingId kId = "k8s-node-loss";
 
-constexpr std::size_t kMostEffort = 50'000'000;
-
 struct Tenant {
   const Workload* workload;
   const Pod* pod;
@@ -86,7 +84,7 @@ void check_node_loss(const Survey& survey, bool must_survive, LintLog& log) {
   Rehearsal rehearsal(survey);
   Nodes left_out;
   for (auto& [node, tenants] : by_node) {
-    if (rehearsal.effort() > kMostEffort) {
+    if (rehearsal.is_exhausted()) {
       left_out.push_back(node);
       continue;
     }

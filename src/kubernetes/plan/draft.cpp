@@ -61,6 +61,9 @@ void Draft::offer(const Node& node, std::string_view resource, std::int64_t coun
 }
 
 void Draft::rehearse(Rehearsal& rehearsal, std::string name, Pod pod) {
+  if (rehearsal.is_exhausted())
+    return add_once(plan.unchecked, Unchecked{"where the other pods would go",
+                                              "there are too many to rehearse; plan for fewer workloads at a time"});
   const Preemption outcome = rehearsal.place(std::move(pod));
   KubectlPlan::Placement placement{std::move(name), outcome.node == nullptr ? "" : std::string(outcome.node->name)};
   for (const Pod* victim : outcome.victims) placement.evicts.push_back(victim->full_name());

@@ -37,7 +37,7 @@ Preemption Rehearsal::place(Pod pod) {
   }
   const PriorityClass* its_class = cluster.class_of(placed);
   if (outcome.node == nullptr && !placed.never_preempts && (its_class == nullptr || !its_class->never_preempts)) {
-    effort_ += cluster.pods.size();
+    effort_ += kLooksToPreempt * cluster.pods.size();
     outcome = fit.preemption(cluster.priority_of(placed), [&](const Node& node) { return is_usable(node, placed); })
                   .value_or(outcome);
   }

@@ -20,10 +20,13 @@ class Rehearsal {
   void lose(const Node& node);  // with all that is on it
   void reset();
 
-  // Roughly how many nodes and pods it has looked at, for callers that bound their work.
-  [[nodiscard]] std::size_t effort() const { return effort_; }
+  // Each placement looks at the whole cluster, so in a very large one only so many are worth the wait.
+  [[nodiscard]] bool is_exhausted() const { return effort_ > kMostEffort; }
 
  private:
+  static constexpr std::size_t kMostEffort = 30'000'000;  // in looks at a node or a pod
+  static constexpr std::size_t kLooksToPreempt = 8;       // for each pod
+
   [[nodiscard]] bool is_usable(const Node& node, const Pod& pod) const;
   Occupancy::Load& load_to_change(const Node& node);
 
