@@ -37,7 +37,7 @@ Text owner_of(const Json& metadata) {
 
 Text outcome_of(const Json& pod) {
   const Json& status = at(pod, "status");
-  const std::string phase = text(at(status, "phase"));
+  std::string phase = text(at(status, "phase"));
   const bool is_deleted = !at(pod, "metadata", "deletionTimestamp").is_null();
   if (phase != "Succeeded" && phase != "Failed" && !is_deleted) return std::nullopt;
   if (std::string reason = text(at(status, "reason")); !reason.empty()) return reason;
