@@ -53,8 +53,7 @@ void add_notes(MigRun& run) {
     report.notes.emplace_back("Instances that were made again may have other UUIDs and device files.");
   if (report.outcome != Outcome::changed && report.outcome != Outcome::planned) return;
   if (report.outcome == Outcome::planned) report.notes.emplace_back("This was a dry run: nothing was changed.");
-  report.notes.emplace_back(
-      "slurmd and Kubernetes' device plugin see a new layout once they are restarted. Drain the node first.");
+  report.notes.emplace_back("slurmd and Kubernetes' device plugin see a new layout only once they are restarted.");
   if (mig::manager_runs_at_boot(run.site.root)) {
     report.notes.emplace_back("nvidia-mig-manager.service is enabled, and will apply its own layout at the next boot.");
   } else if (std::ranges::any_of(report.gpus, &GpuPlan::is_enabled)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/mig/holders.h"
 #include "agent/mig/undo_file.h"
 #include "base/files.h"
 #include "base/lists.h"
@@ -171,6 +172,7 @@ int with_mig_plan(const MigArguments& arguments, const CommonOptions& common, co
     run.report.reason = why;
   }
   note_absent_indexes(*config, run.report);
+  if (arguments.model.empty() && arguments.format.empty()) note_holders(run.site, run.report.gpus);
   return act(run);
 }
 

@@ -33,7 +33,8 @@ Text GpuState::why_busy() const {
   for (const MigDevice& device : gpu.mig_devices) {
     if (!user) user = describe_use(gpu, &device);
   }
-  return user ? Text("it is in use by " + *user) : std::nullopt;
+  if (user) return "it is in use by " + *user;
+  return holder ? Text(*holder + " has been given it") : std::nullopt;
 }
 
 GpuState state_of(const Model& model, std::int64_t index) {

@@ -15,6 +15,7 @@ struct GpuState {
   Geometry geometry;
   Layout layout;
   Text problem;            // why it could not be read
+  Text holder;             // a job or a pod that has been given it
   bool is_denied = false;  // the driver keeps the places of instances from this user
 
   [[nodiscard]] bool has_mig() const { return gpu.mig_enabled.has_value(); }

@@ -8,6 +8,8 @@ import pytest
 from agents import eventually
 from mig_node import BALANCED, MigNode, divided
 from support import UUID
+from test_jobs import scripted_slurm
+from workloads import QUICK_JOBS, Jobs, process, slurm_cgroup
 
 BALANCED_PLACES = [("2g.20gb", 0), ("1g.10gb", 2), ("1g.10gb", 3), ("3g.40gb", 4)]
 DOWN = {str(link): {"state": 0} for link in range(18)}
@@ -79,6 +81,15 @@ def test_one_busy_gpu_stops_all_changes(mig, gpu, said):
         assert report["outcome"] == "refused" and said in report["reason"] and mig.calls() == []
 
 
+def test_a_gpu_that_a_job_holds_without_using_it_is_busy(mig, agent, node):
+    agent.configure(QUICK_JOBS)
+    scripted_slurm(node, process(node, 200, cgroup=slurm_cgroup(31)), "gpu:1(IDX:1)")
+    agent.start()
+    Jobs(agent.run).one("31", lambda job: job["devices"])
+    assert mig.json("apply", *BALANCED, status=2)["reason"] == "GPU 1: Slurm job 31 has been given it"
+    assert mig.json("apply", *BALANCED, "--gpus", 0)["outcome"] == "changed"
+
+
 def test_unlike_gpus(mig):
     mig.scenario({1: {"name": "NVIDIA A30", "memory_mib": 24576}, 2: {"mig_mode": "unsupported"}}, count=3)
     assert mig.json("apply", "2g.20gb", status=2)["outcome"] == "impossible"
@@ -123,13 +134,13 @@ def test_a_failed_restoration_says_so_and_can_be_finished(mig):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interruption(mig, number):
     old = with_old_layouts(mig, mig_fails_at=STEPS, mig_failure="hang")
-    with mig.start("apply", "4g.40gb", "2g.20gb") as process:
+    with mig.start("apply", "4g.40gb", "2g.20gb") as applying:
         eventually(lambda: len(mig.calls()) == STEPS)
-        process.send_signal(number)
+        applying.send_signal(number)
         if number == signal.SIGKILL:
-            process.wait()
+            applying.wait()
         with_old_layouts(mig)
-        out = process.communicate()[0]
+        out = applying.communicate()[0]
     if number != signal.SIGKILL:
         assert json.loads(out)["reason"] == "it was interrupted" and mig.layouts() == old
         return
@@ -179,21 +190,21 @@ def test_the_agent_lets_go_and_takes_the_new_layout_without_alarm(mig, agent):
     mig.scenario(count=8)
     agent.start().wait_for("healthy")
     mig.scenario({1: {"mig_fails_at": 1, "mig_failure": "hang"}}, count=8)
-    with mig.start("apply", *BALANCED, "--gpus", 1) as process:
+    with mig.start("apply", *BALANCED, "--gpus", 1) as applying:
         eventually(mig.calls)
         assert agent.status()["agent"]["paused"]
         mig.scenario({1: {"links": DOWN}}, count=8)
-        process.communicate()
-    assert process.returncode == 0
+        applying.communicate()
+    assert applying.returncode == 0
     eventually(lambda: len(agent.values("DCGM_FI_DEV_FB_USED", gpu="1")) == 4)
 
     # The links take a while to come back.
-    with mig.start("apply", "off") as process:
-        assert any(b"waiting for NVLinks" in line for line in process.stderr)
+    with mig.start("apply", "off") as applying:
+        assert any(b"waiting for NVLinks" in line for line in applying.stderr)
         assert mig.layouts()[1] is None and agent.status()["agent"]["paused"]
         mig.scenario(count=8)
-        process.communicate()
-    assert process.returncode == 0
+        applying.communicate()
+    assert applying.returncode == 0
     eventually(lambda: len(agent.values("DCGM_FI_DEV_FB_USED", gpu="1")) == 1)
     assert agent.wait_rounds()["findings"] == [] and agent.incidents() == []
 
