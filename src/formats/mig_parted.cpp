@@ -33,7 +33,7 @@ Result<void> check_keys(const Json& object, std::span<const std::string_view> kn
 }
 
 Result<void> read_filter(const Json& filter, ConfigEntry& entry) {
-  if (filter.is_null() || filter == "") return {};
+  if (filter.is_null() || (filter.is_string() && json_access::text(filter).empty())) return {};
   for (const Json& item : filter.is_array() ? filter : Json::array({filter})) {
     // Without quotes, YAML makes a number of it.
     const auto id = parse_pci_id(item.is_number_integer() ? item.dump() : json_access::text(item));
@@ -144,11 +144,11 @@ bool is_prompt(std::string_view line) {
          line.find_first_of("$#%") != std::string_view::npos;
 }
 
-// Lines keep their numbers.
+// It drops the fences of Markdown too. Lines keep their numbers.
 std::string without_prompts(std::string_view text) {
   std::string kept;
   while (!text.empty()) {
-    if (const std::string_view line = take_line(text); !is_prompt(line)) kept += line;
+    if (const std::string_view line = take_line(text); !is_prompt(line) && !line.starts_with("```")) kept += line;
     kept += '\n';
   }
   return kept;

@@ -86,7 +86,7 @@ std::string grouped(const Report& report, const Style& style, const std::functio
   for (const auto& [text, indexes] : groups) {
     std::string list = compress_host_list(indexes);
     std::erase_if(list, [](char c) { return c == 'g' || c == '[' || c == ']'; });
-    out += style.bold((indexes.size() == 1 ? "GPU " : "GPUs ") + list) + text;
+    out += style.bold(fmt::format("{} {}", indexes.size() == 1 ? "GPU" : "GPUs", list)) + text;
   }
   return out;
 }

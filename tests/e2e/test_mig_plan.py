@@ -163,12 +163,13 @@ def in_config_map(text):
         CONFIG.replace("\n", "\r\n").encode("utf-16"),
         gzip.compress(CONFIG.encode("utf-8-sig")),
         f"[root@gpu07 ~]# cat config.yaml\n{CONFIG}[root@gpu07 ~]# ".encode(),
+        f"```yaml\n{CONFIG}```\n".encode(),
         CONFIG.replace('"0x233010DE"', "0x233010DE").encode(),
         ("kind: Namespace\n---\n" + in_config_map(CONFIG)).encode(),
         json.dumps({"kind": "List", "items": [{"data": {"other": "x: ["}}, {"data": {"config.yaml": CONFIG}}]}).encode(),
         json.dumps({"migManager": {"config": {"data": {"config.yaml": CONFIG}}}}).encode(),
     ],
-    ids=["plain", "windows", "gzip", "pasted", "unquoted", "configmap", "list", "helm"],
+    ids=["plain", "windows", "gzip", "pasted", "markdown", "unquoted", "configmap", "list", "helm"],
 )
 def test_a_config_in_any_form(content):
     assert wanted(plan("--model", "h100", "-f", "-", stdin=content)) == LAB
