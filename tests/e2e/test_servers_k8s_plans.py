@@ -8,8 +8,10 @@ import pytest
 
 from agents import eventually
 from k8s_sites import GPU, H100, PRODUCT, TOKEN, binding, controller, gpu_labels, grades, jobs_json, meta, operator, pod_of, policy, secret
+from kubelet_rig import container, in_pod, kubelet  # noqa: F401
 from kubernetes_rig import PROGRAMS, pod
-from support import Report, run, write
+from support import UUID, Report, run, write
+from workloads import QUICK_JOBS, Jobs, Loads, process
 
 POLICY = "/apis/nvidia.com/v1/clusterpolicies/cluster-policy"
 PATHS = {"Deployment": "apis/apps/v1/namespaces/{}/deployments", "Job": "apis/batch/v1/namespaces/{}/jobs"}
@@ -138,6 +140,19 @@ def test_time_slicing_lets_eight_pods_onto_four_gpus(site, tmp_path, renames):
         advertise(site, "gpu-1", {GPU: shares}, {PRODUCT: f"{H100}-SHARED"})
     assert roll_out(site, "notebook", 8, "lab") == [each["node"] for each in promise["placements"]] == ["gpu-1"] * 8
     assert promise["offers"][-1] == {"node": "gpu-1", "resource": GPU + ".shared" * renames, "count": 8} and lint(site)["findings"] == []
+
+
+def test_time_slicing_reads_what_the_agent_measured(site, agent, node, kubelet, tmp_path):
+    site.add_node("gpu-1", 4, gpu_labels(4))
+    deploy(site, "notebook", "gpu-1", namespace="lab")
+    process(node, 100, cgroup=in_pod(kubelet.add("lab/notebook-0", container(UUID[0]))))
+    Loads(node).set(0, utilization=30, processes=[{"pid": 100, "memory_mib": 30, "utilization": 30}])
+    agent.configure(QUICK_JOBS)
+    agent.start("-k")
+    Jobs(agent.run).watched("lab/notebook-0")
+    for measured in (agent.run("jobs", "--json").out, agent.run("jobs", "lab/notebook-0", "--json").out, agent.page()):
+        done = site.gpuward("k8s", "plan", "time-slicing", "--use", write(tmp_path / "use", measured), "--workload", "lab/notebook")
+        assert "let 3 pods share each GPU" in done.out, done.err
 
 
 def test_production_evicts_the_pods_that_were_named(site):

@@ -29,7 +29,7 @@ Result<Json> parse_config(std::string_view text) {
   if (documents->empty() || documents->front().is_null()) return Json::object();
   const Json& config = documents->front();
   if (!config.is_object()) return fail("it is not a map of settings");
-  if (const Json& version = at(config, "version"); !version.is_null() && version != "" && version != "v1")
+  if (const Json& version = at(config, "version"); !version.is_null() && version != "v1")
     return fail("version must be v1");
   if (const Json& sharing = at(config, "sharing"); !sharing.is_null() && !sharing.is_object())
     return fail("sharing is not a map");
