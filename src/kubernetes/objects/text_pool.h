@@ -11,7 +11,7 @@ namespace gpuward::k8s {
 class TextPool {
  public:
   TextPool() = default;
-  TextPool(TextPool&&) = default;
+  TextPool(TextPool&&) noexcept = default;
   TextPool& operator=(TextPool&&) = default;
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
