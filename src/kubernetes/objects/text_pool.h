@@ -12,7 +12,7 @@ class TextPool {
  public:
   TextPool() = default;
   TextPool(TextPool&&) noexcept = default;
-  TextPool& operator=(TextPool&&) = default;
+  TextPool& operator=(TextPool&&) noexcept = default;
   TextPool(const TextPool&) = delete;
   TextPool& operator=(const TextPool&) = delete;
   ~TextPool() = default;
