@@ -31,6 +31,7 @@ CASES = {
     "the selected nodes are cordoned": ("cordoned", 2, "uncordon h", [node("a", labels=A100), node("h", labels=H100, unschedulable=True), pod(nodeSelector=H100)]),
     "unreachable": ("node-not-ready", 1, "describe node a", [node("a", 0, ready="Unknown", taints=[taint("node.kubernetes.io/unreachable")]), pod()]),
     "toleration of another value": ("taint", 2, "It tolerates dedicated=training", [node("a", taints=INFERENCE), pod(tolerations=[{"key": "dedicated", "value": "training"}])]),
+    "one change beats two": ("taint", 2, "r could run it", [node("a", unschedulable=True), node("r", taints=INFERENCE), pod("x", 8, on="a"), pod()]),
     "disk pressure": ("taint", 1, "describe node a", [node("a", taints=[taint("node.kubernetes.io/disk-pressure")]), pod()]),
     "a taint that only prefers": ("fits", 1, "fits on a", [node("a", taints=[taint("x", effect="PreferNoSchedule")]), pod()]),
     "short product name": ("affinity", 2, '"NVIDIA-A100-SXM4-80GB"', [node("a", labels=A100), node("t", labels={PRODUCT: "Tesla-T4"}), pod(nodeSelector={PRODUCT: "A100"})]),

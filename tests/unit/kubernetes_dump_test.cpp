@@ -82,8 +82,8 @@ TEST(DumpYaml, TheQuickParserAgreesWithLibyamlOrDeclines) {
     for (int round = 0; round < 25; ++round) {
       const std::string text =
           "a:" +
-          text_from({"\n", "\n  ", "\n  ", "\n    ", "\nb:",     "\n  c:", "\n- ",   "- ",  " ",  " ", " x",
-                     " x", "y",    ":",    " |\n  ", " |-\n   ", " 'q'",   " \"q\"", " {}", " #", " ~"},
+          text_from({"\n", "\n  ", "\n  ",   "\n    ",   "\nb:", "\n  c:", "\n- ", "- ", " ",      " ",   " x", " x",
+                     "y",  ":",    " |\n  ", " |-\n   ", " 'q'", " 'q",    "'",    "\t", " \"q\"", " {}", " #", " ~"},
                     6) +
           '\n';
       Tree tree;

@@ -101,16 +101,38 @@ class BlockParser {
   bool scalar(std::string_view key, std::ptrdiff_t indent) {
     if (opens_plain(line_)) return plain(key, indent);
     if (line_ == "|" || line_ == "|-") return literal(key, indent);
+    if (line_.starts_with('\'')) return single_quoted(key, indent);
     if (line_ == "{}" || line_ == "[]") {
       tree_.add(key, line_ == "{}" ? Type::map : Type::list);
     } else {
-      const bool is_quoted = line_.size() > 1 && (line_[0] == '"' || line_[0] == '\'');
-      if (!is_quoted || line_.find(line_[0], 1) != line_.size() - 1) return false;
-      if (line_[0] == '"' && contains(line_, "\\")) return false;
+      if (!line_.starts_with('"') || line_.find('"', 1) != line_.size() - 1 || contains(line_, "\\")) return false;
       tree_.add(key, Type::string, line_.substr(1, line_.size() - 2));
     }
     advance();
     return true;
+  }
+
+  bool single_quoted(std::string_view key, std::ptrdiff_t indent) {
+    std::string& text = tree_.decoded.emplace_back();
+    line_.remove_prefix(1);
+    while (!line_.starts_with('\t') && !line_.ends_with('\t')) {
+      const std::size_t quote = line_.find('\'');
+      text += line_.substr(0, quote);
+      if (quote == kNone) {
+        advance();
+        if (indent_ <= indent || follows_blank_) return false;
+        text += ' ';
+      } else if (quote + 1 == line_.size()) {
+        tree_.add(key, Type::string, text);
+        advance();
+        return true;
+      } else {
+        if (line_[quote + 1] != '\'') return false;
+        text += '\'';
+        line_.remove_prefix(quote + 2);
+      }
+    }
+    return false;
   }
 
   // A long text is folded over several lines.

@@ -1,5 +1,6 @@
 #include "kubernetes/why/survey.h"
 
+#include <bitset>
 #include <map>
 
 #include "base/lists.h"
@@ -102,11 +103,22 @@ class Surveyor {
   std::vector<std::string_view> offered_;  // by some node that the pod selects
 };
 
+// Among nodes that suit the pod, how many things must change. All that other pods cause counts as one.
+std::size_t changes_needed(const Ruling& ruling) {
+  if (ruling.barriers.empty()) return 0;
+  if (ruling.barriers.front().distance() > std::pair(false, PodCause::taint)) return SIZE_MAX;
+  std::bitset<names_of(PodCause{}).size()> causes;
+  for (const Barrier& barrier : ruling.barriers)
+    causes.set(static_cast<std::size_t>(std::max(barrier.cause, PodCause::gpus_in_use)));
+  return causes.count();
+}
+
 bool is_nearer(const Ruling& one, const Ruling& other) {
   const auto nearness = [](const Barrier& barrier) {
     return std::pair(barrier.distance(), barrier.cause == PodCause::gpus_in_use ? -barrier.obstacle.amount : 0);
   };
   if (one.barriers.empty() && other.barriers.empty()) return one.node->is_ready() && !other.node->is_ready();
+  if (changes_needed(one) != changes_needed(other)) return changes_needed(one) < changes_needed(other);
   return std::ranges::lexicographical_compare(one.barriers, other.barriers, {}, nearness, nearness);
 }
 
