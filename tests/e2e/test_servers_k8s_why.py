@@ -150,7 +150,7 @@ def test_live_and_saved_answers_agree(k8s):
     live = ask(k8s, "subject", "-n", "research")
     assert live["cause"] == "fragmented" and "Insufficient nvidia.com/gpu" in live["scheduler_said"]
 
-    advised = shlex.split(why("{}").err.split("dump with: kubectl")[-1])[:-1]
+    advised = shlex.split(why(json.dumps(listed())).err.split("dump with: kubectl")[-1])[:-1]
     for form in (["json"], ["yaml"], ["yaml", "--show-managed-fields"], ["kyaml"]):
         k8s.env["KUBECTL_KYAML"] = "true"
         assert why(k8s.kubectl(*advised, *form)) == live, form
