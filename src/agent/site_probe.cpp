@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/host_program.h"
 #include "base/text.h"
 
 namespace gpuward {
@@ -60,7 +61,7 @@ SiteResult probe_disk(const SiteCheck& check, const std::string& root) {
 
 Result<Child> start_site_probe(const SiteCheck& check, const std::string& root) {
   if (check.kind == Kind::command) return Child::spawn(check.command);
-  if (check.kind == Kind::unit) return Child::spawn({"systemctl", "is-active", "--", check.target});
+  if (check.kind == Kind::unit) return Child::spawn(on_host({"systemctl", "is-active", "--", check.target}));
   return Child::fork([&](const LineSink& send) {
     const SiteResult result = check.kind == Kind::mount  ? probe_mount(check.target, root)
                               : check.kind == Kind::link ? probe_link(check.target, root)

@@ -61,6 +61,16 @@ std::optional<NodeReport> ask_agent(const CheckOptions& options, const CommonOpt
   return std::move(status->report);
 }
 
+int print_report(const Report& report, std::string_view format) {
+  const Verdict verdict = report.verdict();
+  if (format == "npd")
+    return print_result(render_npd(report), verdict == Verdict::drain ? 1 : verdict == Verdict::unknown ? 2 : 0);
+  const std::string output = format == "json"     ? render_json(report)
+                             : format == "nagios" ? render_nagios(report)
+                                                  : render_text(report, stdout_style());
+  return print_result(output, static_cast<int>(verdict));
+}
+
 int run_check(const CheckOptions& options, const CommonOptions& common) {
   if (common.json && (options.format == "nagios" || options.format == "npd"))
     return usage_error(fmt::format("--json and --format {} exclude each other", options.format));
@@ -106,14 +116,7 @@ int run_check(const CheckOptions& options, const CommonOptions& common) {
   });
 
   for (const auto& [what, why] : report.unreadable) print_error(fmt::format("{}: {}", what, why));
-  if (options.format == "npd") {
-    const Verdict verdict = report.verdict();
-    return print_result(render_npd(report), verdict == Verdict::drain ? 1 : verdict == Verdict::unknown ? 2 : 0);
-  }
-  const std::string output = common.json || options.format == "json" ? render_json(report)
-                             : options.format == "nagios"            ? render_nagios(report)
-                                                                     : render_text(report, stdout_style());
-  return print_result(output, static_cast<int>(report.verdict()));
+  return print_report(report, common.json ? "json" : options.format);
 }
 
 }  // namespace

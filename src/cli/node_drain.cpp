@@ -34,8 +34,11 @@ std::vector<NodeOutcome> for_each_node(const Fleet& fleet, const std::function<N
 
 // One node that has been drained, until it is idle.
 struct Wait {
+  static constexpr Seconds kLongestOutage{600};
+
   NodeOutcome& outcome;
   std::string awaited;
+  Deadline patience = deadline_in(kLongestOutage);
 
   // True when there is no more to wait for.
   bool attend(const Fleet& fleet, bool evicts, Deadline deadline) {
@@ -44,6 +47,11 @@ struct Wait {
       return true;
     };
     const auto node = fleet.scheduler.read_node(outcome.node);
+    if (node) patience = deadline_in(kLongestOutage);
+    if (!node && fleet.is_kubernetes && time_left(std::min(patience, deadline)) > Seconds(0)) {
+      tell("Kubernetes: " + node.error().message);
+      return false;
+    }
     if (node && !node->is_out) return end(End::failed, "but someone has resumed it");
     const auto left = node.and_then([&](const NodeState& state) { return fleet.scheduler.clear_out(state, {evicts}); });
     if (!left) return end(End::unknown, "but " + left.error().message);
@@ -51,9 +59,13 @@ struct Wait {
       return end(End::done, "and has only services without GPUs, which --evict would move; " + left->staying);
     if (left->awaited.empty()) return end(End::done, fleet.is_kubernetes ? "and is empty" : "and has no job");
     if (time_left(deadline) == Seconds(0)) return end(End::failed, "but is still waiting for " + left->awaited);
-    if (std::exchange(awaited, left->awaited) != left->awaited)
-      print_error(fmt::format("{}: waiting for {}", outcome.node, awaited));
+    tell(left->awaited);
     return false;
+  }
+
+  void tell(const std::string& now_awaited) {
+    if (std::exchange(awaited, now_awaited) != now_awaited)
+      print_error(fmt::format("{}: waiting for {}", outcome.node, awaited));
   }
 };
 

@@ -7,12 +7,14 @@
 namespace gpuward {
 namespace {
 
-int set_frozen(Scheduler& scheduler, bool freezes, const CommonOptions& common) {
+int set_frozen(const Fleet& fleet, bool freezes, const CommonOptions& common) {
+  Scheduler& scheduler = fleet.scheduler;
   const auto was_frozen = scheduler.is_frozen();
   if (!was_frozen) return print_failure(was_frozen.error());
   const bool changes = *was_frozen != freezes && !common.dry_run;
-  if (const auto set = changes ? scheduler.set_frozen(freezes) : Result<void>(); !set)
-    return print_failure(set.error());
+  // Kubernetes can be frozen for the agents of one namespace, and not of another.
+  const bool sets = changes || (fleet.is_kubernetes && !common.dry_run);
+  if (const auto set = sets ? scheduler.set_frozen(freezes) : Result<void>(); !set) return print_failure(set.error());
   const std::string text = fmt::format("Automatic action {} {}.",
                                        changes                  ? "is"
                                        : *was_frozen == freezes ? "was already"
@@ -30,8 +32,7 @@ Command node_freeze_command(bool freezes) {
           .options = options->with_scheduler({}),
           .run =
               [freezes, options](const CommonOptions& common) {
-                return with_fleet(common, *options,
-                                  [&](Fleet& fleet) { return set_frozen(fleet.scheduler, freezes, common); });
+                return with_fleet(common, *options, [&](Fleet& fleet) { return set_frozen(fleet, freezes, common); });
               },
           .changes_things = true};
 }

@@ -50,6 +50,7 @@ int run_maintain(const MaintainOptions& options, const CommonOptions& common) {
                                .test_level = parse_integer(options.level).value_or(0),
                                .reboots = options.reboot,
                                .evicts = options.fleet.evicts,
+                               .is_on_kubernetes = fleet.is_kubernetes,
                                .timeout = *timeout,
                                .poll = std::min(fleet.config.remedy.poll, Seconds(2))};
     if (common.dry_run) return print_outcomes(rehearse(fleet, plan), common);

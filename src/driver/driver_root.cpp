@@ -19,6 +19,8 @@ constexpr std::string_view kTriplet = "aarch64-linux-gnu";
 constexpr std::string_view kTriplet = "x86_64-linux-gnu";
 #endif
 
+constexpr const char* kOperatorsRoot = "/run/nvidia/driver";
+
 struct Installation {
   std::string root;
   std::string libraries;
@@ -26,7 +28,7 @@ struct Installation {
 
 // Never under --root, which may be a copy of some other machine.
 std::optional<Installation> find_installation() {
-  const std::string roots = environment_variable("GPUWARD_DRIVER_ROOT").value_or("/run/nvidia/driver");
+  const std::string roots = environment_variable("GPUWARD_DRIVER_ROOT").value_or(kOperatorsRoot);
   // Debian's own packages reach theirs through absolute links, which lead nowhere from outside.
   const std::array<std::string, 5> folders{fmt::format("usr/lib/{}/nvidia/current", kTriplet),
                                            fmt::format("usr/lib/{}", kTriplet), "usr/lib64", "lib64", "usr/lib"};
@@ -58,9 +60,22 @@ void* load_driver_library(const char* name, int flags) {
   return ::dlopen(fmt::format("{}/{}", installation->libraries, name).c_str(), flags);
 }
 
-std::vector<std::string> driver_program(const std::string& name) {
+std::vector<std::string> driver_command(std::vector<std::string> command) {
   const auto installation = find_installation();
-  return installation ? std::vector<std::string>{"chroot", installation->root, name} : std::vector{name};
+  if (!installation) return command;
+  if (is_directory(installation->root + "/etc")) {
+    command.insert(command.begin(), {"chroot", installation->root});
+  } else {
+    // As on GKE, where the folder holds the driver and nothing else.
+    command.front() = fmt::format("{}/bin/{}", installation->root, command.front());
+    command.insert(command.begin(), {"env", "LD_LIBRARY_PATH=" + installation->libraries});
+  }
+  return command;
+}
+
+bool is_operators_driver() {
+  const auto installation = find_installation();
+  return installation && installation->root.ends_with(kOperatorsRoot);
 }
 
 }  // namespace gpuward

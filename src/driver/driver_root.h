@@ -11,7 +11,9 @@ namespace gpuward {
 // As dlopen, by the usual search first.
 void* load_driver_library(const char* name, int flags);
 
-// The start of a command that runs one of the driver's programs.
-std::vector<std::string> driver_program(const std::string& name);
+// What runs one of the driver's programs.
+std::vector<std::string> driver_command(std::vector<std::string> command);
+
+bool is_operators_driver();
 
 }  // namespace gpuward

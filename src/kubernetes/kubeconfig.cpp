@@ -41,7 +41,8 @@ Result<Entry> find_entry(const std::vector<Document>& documents, const std::stri
   for (const Document& document : documents) {
     for (const Tree& item : at(document.tree, kind + 's')) {
       names.push_back(text(at(item, "name")));
-      if (names.back() == name) return Entry{&at(item, kind), document.path, printable(kind + ' ' + name)};
+      if (names.back() == name)
+        return Entry{&at(item, kind), document.path, printable(fmt::format("{} {}", kind, name))};
     }
   }
   const std::string others = names.empty() ? "" : "; it has " + printable(join(names, ", "));

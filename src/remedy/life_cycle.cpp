@@ -60,12 +60,15 @@ void in_service(Turn& turn) {
   LifeCycle& state = turn.state;
   // Slurm may return a node by itself after a slow reboot, and that cannot be told from a person's resume.
   const bool has_rebooted = turn.seen.boot_id && state.remedy_boot_id && turn.seen.boot_id != state.remedy_boot_id;
-  if (state.phase == Phase::remedy && has_rebooted) {
+  const NodeState::Returner returner = turn.seen.node.returned_by;
+  if (state.phase == Phase::remedy && has_rebooted && returner == NodeState::Returner::unknown) {
     if (may_act(turn)) turn.decision.order = {.kind = Order::Kind::drain, .mark = own_mark(turn)};
     return;
   }
   if (state.phase == Phase::returning) {
     turn.move_to(Phase::in_service, "back in service");
+  } else if (state.phase > Phase::claiming && returner == NodeState::Returner::program) {
+    turn.move_to(Phase::in_service, "another program returned it, and its faults still count");
   } else if (state.phase > Phase::claiming) {
     waive_faults(turn);
     turn.move_to(Phase::in_service, "a person resumed it");

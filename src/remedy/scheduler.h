@@ -26,8 +26,12 @@ struct NodeState {
   Number out_since;
 
   // On Kubernetes.
-  Text outside_work;  // another program is at work on its driver, in these words
+  enum class Returner { unknown, person, program };
+  Returner returned_by = Returner::unknown;  // if gpuward had it out
+  Text outside_work;                         // another program needs its driver free, in these words
+  Text outside_hold;                         // or needs it to stay out
   bool has_driver_container = false;
+  bool offers_gpus = true;
   Text boot_to_end;  // its own agent is to bring about a reboot
 };
 
@@ -50,6 +54,12 @@ struct Remaining {
   std::string awaited;  // empty once the node is idle
   std::string staying;
   bool is_blocked = false;  // something will not be evicted
+};
+
+// What may be left over from an earlier drain.
+struct Tidying {
+  bool place = false;     // under the cap
+  bool services = false;  // that were stopped for a reset
 };
 
 struct HealthNote {
@@ -96,9 +106,7 @@ class Scheduler {
   // For a scheduler that has a place for them, about the node that was last read.
   virtual Result<void> publish(const HealthNote& /*note*/) { return {}; }
   virtual Result<void> announce(const std::string& /*name*/, const Step& /*step*/) { return {}; }
-
-  // Removes what an earlier drain has left, its place under the cap too.
-  virtual Result<void> tidy(const NodeState& /*node*/, bool /*may_hold_a_place*/) { return {}; }
+  virtual Result<void> tidy(const NodeState& /*node*/, const Tidying& /*what*/) { return {}; }
 };
 
 }  // namespace gpuward

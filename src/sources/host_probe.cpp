@@ -9,6 +9,7 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "driver/driver_root.h"
 #include "formats/driver_files.h"
 
 namespace gpuward {
@@ -135,7 +136,7 @@ bool is_running(const std::string& root, std::string_view command) {
 
 // "Fabric Manager version is : 550.54.15"
 Text installed_fabric_manager_version(Deadline deadline) {
-  auto child = Child::spawn({"nv-fabricmanager", "--version"});
+  auto child = Child::spawn(driver_command({"nv-fabricmanager", "--version"}));
   Text version;
   if (!child) return version;
   child->collect(deadline, [&](std::string_view line) {

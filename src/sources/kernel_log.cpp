@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/child.h"
+#include "base/host_program.h"
 #include "base/text.h"
 #include "formats/log_line.h"
 
@@ -47,8 +48,8 @@ std::optional<std::string_view> KernelLog::next_lines() {
 Result<void> KernelLog::read_journal(Decimal before_uptime, Deadline deadline, const Sink& sink) {
   std::vector<std::string> command{"journalctl", "--dmesg",    "--boot",
                                    "--quiet",    "--no-pager", "--output=short-monotonic"};
-  if (!root_.empty()) command.push_back("--root=" + root_);
-  auto child = Child::spawn(command);
+  if (!root_.empty() && !host_pid()) command.push_back("--root=" + root_);
+  auto child = Child::spawn(on_host(command));
   if (!child) return fail(child.error());
 
   bool any = false;

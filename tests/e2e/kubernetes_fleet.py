@@ -137,7 +137,8 @@ class Fleet:
             member.agent.stop()
 
     def leases(self):
-        return {lease["metadata"]["name"]: lease["spec"].get("holderIdentity") for lease in self.k8s.call("GET", LEASES)["items"]}
+        holders = {lease["metadata"]["name"]: lease["spec"].get("holderIdentity") for lease in self.k8s.call("GET", LEASES)["items"]}
+        return {name: holder for name, holder in holders.items() if not name.endswith("-tally")}
 
     def is_evicted(self, name):
         return "deletionTimestamp" in self.k8s.pod(name)["metadata"]

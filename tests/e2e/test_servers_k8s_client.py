@@ -192,7 +192,7 @@ def test_the_chart_is_sound_and_refuses_a_mistyped_mode(k8s, k8s_fleet):
 def test_the_image_has_every_library_that_the_binary_needs():
     need("dpkg")
     in_base = {"libc6", "libstdc++6", "libgcc-s1", "zlib1g"}
-    installed = set((PROJECT / "Containerfile").read_text().split())
+    installed = set((PROJECT / "Containerfile").read_text().split("--no-install-recommends")[-1].splitlines()[0].split())
     needed = [line.split()[1] for line in subprocess.check_output(["objdump", "-p", GPUWARD], text=True).splitlines() if "NEEDED" in line]
     owners = [{line.split(":")[0] for line in subprocess.check_output(["dpkg", "-S", f"*/{name}"], text=True).splitlines()} for name in needed]
     assert owners and [its for its in owners if not its & (in_base | installed)] == []

@@ -7,10 +7,12 @@ import subprocess
 from agents import eventually, free_port
 from kubernetes_fleet import LEASES, NAMESPACE, owned_by
 from kubernetes_rig import pod
+from rigs import running
 from support import GPUWARD, STAND_INS, UUID, xid
 
 GSP_HANG = xid(119, "Timeout waiting for RPC from GSP", gpu=1)
 OFF_BUS = xid(79, "GPU has fallen off the bus.", gpu=1)
+UPGRADE = "nvidia.com/gpu-driver-upgrade-state"
 PLUGIN = "nvidia.com/gpu.deploy.device-plugin"
 
 
@@ -21,6 +23,7 @@ def test_a_fault_cordons_evicts_resets_tests_and_uncordons(k8s, k8s_fleet):
     k8s.add_pod(pod("web", 0, bad.name, metadata=owned_by("ReplicaSet")))
     k8s.add_pod(pod("plugin", 0, bad.name, metadata=owned_by("DaemonSet"), nodeSelector={PLUGIN: "true"}))
     k8s.add_pod(pod("static", 0, bad.name, metadata={"annotations": {"kubernetes.io/config.mirror": "1"}}))
+    k8s.add_pod(pod("validator", 0, bad.name, metadata=owned_by("ClusterPolicy")))
     k8s.add_pod(pod("done", node=bad.name))
     k8s.call("PATCH", "/api/v1/namespaces/default/pods/done/status", {"status": {"phase": "Succeeded"}})
 
@@ -32,7 +35,7 @@ def test_a_fault_cordons_evicts_resets_tests_and_uncordons(k8s, k8s_fleet):
     bad.lets_turns_pass()
     assert (bad.condition["status"], bad.condition["reason"]) == ("True", "FirmwareFault")
     assert (bad.calls_file.read_text(), k8s_fleet.leases()) == ("", {"gpuward-cap-0": bad.name})
-    assert not any(map(k8s_fleet.is_evicted, ["plugin", "static", "done"]))
+    assert not any(map(k8s_fleet.is_evicted, ["plugin", "static", "validator", "done"]))
 
     k8s.remove_pod("training")
     k8s.remove_pod("web")
@@ -106,8 +109,8 @@ def test_anothers_cordon_survives(k8s, k8s_fleet):
 
 def test_twenty_agents_that_fault_at_once_never_pass_the_cap(k8s, k8s_fleet):
     k8s_fleet.install("drain", {"cap_share": 0.15, "poll": "3s"})
-    for number in range(20):
-        k8s.add_node(f"cpu-{number}", gpus=0)
+    for number in range(100):
+        k8s.call("POST", "/api/v1/nodes", {"metadata": {"name": f"cpu-{number}"}})
     members = [k8s_fleet.add().start() for _ in range(20)]
     version = k8s.call("GET", "/api/v1/nodes")["metadata"]["resourceVersion"]
     for member in members:
@@ -123,6 +126,7 @@ def test_twenty_agents_that_fault_at_once_never_pass_the_cap(k8s, k8s_fleet):
     k8s.kubectl("uncordon", min(ever))
     eventually(lambda: len(set(k8s_fleet.leases().values()) - ever) == 1, 90)
     assert len(k8s_fleet.leases()) == 3
+    assert k8s.call("GET", f"{LEASES}/gpuward-cap-tally")["metadata"]["annotations"] == {"gpuward.io/nodes": "20"}
 
 
 def test_each_pool_has_its_cap_and_an_abandoned_lease_is_taken_over(k8s, k8s_fleet):
@@ -159,8 +163,42 @@ def test_an_uncordon_by_hand_calls_off_the_reboot(k8s, k8s_fleet):
     assert (bad.sentinel.exists(), bad.is_cordoned, bad.reason, k8s_fleet.leases()) == (False, False, "", {})
 
 
-def test_a_freeze_reaches_agents_in_any_namespace(k8s_fleet):
+def test_a_freeze_withdraws_a_reboot_and_an_uncordon_during_one_stands(k8s, k8s_fleet):
+    bad = k8s_fleet.start()
+    bad.logs(OFF_BUS)
+    bad.until(bad.sentinel.exists)
+    k8s_fleet.node("freeze")
+    bad.until(lambda: not bad.sentinel.exists())
+    k8s_fleet.node("thaw")
+    bad.until(bad.sentinel.exists)
+    bad.agent.kill()
+    k8s.kubectl("uncordon", bad.name)
+    bad.agent.reboot("second")
+    bad.wait_for_log("a person resumed it")
+    assert (bad.is_cordoned, k8s_fleet.leases()) == (False, {})
+
+
+def test_a_cordon_that_an_upgrade_relies_on_stays_and_its_uncordon_waives_no_fault(k8s, k8s_fleet):
+    bad = k8s_fleet.install().add(labels={UPGRADE: "upgrade-required"}).start()
+    k8s.add_pod(pod("training", node=bad.name))
+    bad.logs(OFF_BUS)
+    bad.wait_for_reason("[draining]")
+    bad.label({UPGRADE: "wait-for-jobs-required"})
+    bad.wait_for_log("driver upgrade is at wait-for-jobs-required")
+    k8s.remove_pod("training")
+    bad.lets_turns_pass()
+    assert bad.reason.endswith("[draining]")
+
+    # The driver's manager also puts back a label as it found it, in the middle of a reset.
+    bad.patch({"metadata": {"labels": {UPGRADE: "upgrade-done", PLUGIN: "paused-for-gpu-reset"}}, "spec": {"unschedulable": None}})
+    bad.wait_for_log("its faults still count")
+    bad.wait_for_reason("[remedy]")
+    bad.until(lambda: bad.object["metadata"]["labels"][PLUGIN] == "true")
+
+
+def test_a_freeze_reaches_agents_in_any_namespace(k8s, k8s_fleet):
     bad = k8s_fleet.start("drain")
+    k8s.call("POST", "/api/v1/nodes", {"metadata": {"name": "retired", "annotations": {"gpuward.io/namespace": "deleted"}}})
     bad.lets_turns_pass()
     assert k8s_fleet.node("freeze").returncode == 0
     bad.logs(GSP_HANG)
@@ -176,6 +214,7 @@ def test_the_driver_is_found_under_the_operators_root_and_released_for_its_upgra
     member = k8s_fleet.install(remedy={"poll": "1h"}).add(labels={PLUGIN: "true"})
     root = member.node.root / "run/nvidia/driver"
     shutil.copytree(STAND_INS, root / "usr/lib64", symlinks=True)
+    (root / "etc").mkdir()
     del member.node.env["LD_LIBRARY_PATH"]
     member.node.env["GPUWARD_DRIVER_ROOT"] = f"/nonexistent:{root}"
     member.node.program("chroot", f'echo "chroot $*" >> {member.calls_file}')
@@ -193,7 +232,7 @@ def test_the_driver_is_found_under_the_operators_root_and_released_for_its_upgra
 
     member.label({PLUGIN: "true"})
     member.wait_for_log("reset-gpu is done")
-    assert member.calls_file.read_text() == f"chroot {root} nvidia-smi --gpu-reset -i {UUID[1]}\n"
+    assert member.calls_file.read_text() == "".join(f"chroot {root} nvidia-smi {what} -i {UUID[1]}\n" for what in ("-pm 0", "--gpu-reset", "-pm 1"))
     member.wait_for_log("back in service")
 
 
@@ -206,8 +245,29 @@ def test_a_driver_that_the_operator_has_yet_to_install_is_no_reason_to_cordon(k8
     member.start().until(lambda: member.condition["reason"] == "DriverNotLoaded")
     member.lets_turns_pass()
     assert not member.is_cordoned
+
+    # Nor is one that something else installs on a new node.
+    member.node.uptime(60)
+    member.patch({"status": {"allocatable": {"nvidia.com/gpu": "0"}}}, "/status")
     member.node.file("run/nvidia/validations/driver-ready", "")
+    member.lets_turns_pass()
+    assert not member.is_cordoned
+    member.node.uptime(86400)
     member.wait_for_reason("[held]")
+
+
+def test_the_daemonsets_own_arguments_and_environment_start_an_agent(k8s, k8s_fleet):
+    member = k8s_fleet.install("report").add()
+    (container,) = k8s.call("GET", f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets/gpuward")["spec"]["template"]["spec"]["containers"]
+    root = str(member.node.root)
+    shutil.copytree(STAND_INS, member.node.root / "usr/lib64", symlinks=True)
+    member.node.program("nsenter", f'echo "$*" >> {member.calls_file}')
+    member.node.configure(k8s_fleet.config + '[[site.unit]]\nname = "kubelet"\n')
+    env = {variable["name"]: variable.get("value", member.name).replace("/host", root) for variable in container["env"]}
+    arguments = [word.replace("/host", root).replace("/etc", f"{root}/etc").replace(":9400", "127.0.0.1:0") for word in container["args"]]
+    with running([GPUWARD, *arguments, "--state-dir", member.state], env={**member.node.env, **env, "LD_LIBRARY_PATH": ""}):
+        eventually(lambda: member.condition and member.condition["message"] == "2 GPUs, no faults")
+        eventually(lambda: "--target 1 --mount -- systemctl is-active -- kubelet" in member.calls_file.read_text())
 
 
 def test_by_default_the_chart_only_reports(k8s, k8s_fleet):
@@ -310,8 +370,12 @@ def test_maintenance_rolls_tests_each_node_and_stops_at_the_first_failure(k8s, k
     assert done.returncode == 2 and "waiting for 1 pod: default/training" in done.err and "node 2 of 3" in done.err
     assert [member.is_cordoned for member in k8s_fleet.members] == [False, True, False]
 
-    with subprocess.Popen([GPUWARD, "node", "maintain", untouched.name, "--reboot", "--level", "1", "--", "/bin/true"], env=k8s.env) as maintain:
+    with subprocess.Popen([GPUWARD, "node", "maintain", untouched.name, "--reboot", "--level", "1", "--", "/bin/true"], env=k8s.env, stderr=subprocess.PIPE, text=True) as maintain:
         untouched.reboot_as_kured_would()
+        k8s.kill("kube-apiserver")
+        next(line for line in maintain.stderr if "trying on" in line)
+        k8s.launch("kube-apiserver")
+        k8s.await_ready()
         untouched.kubelet_reports_new_boot()
         assert maintain.wait(90) == 0
     assert not untouched.is_cordoned and "Normal GpuwardTesting the level 1 test passed" in untouched.events

@@ -12,7 +12,8 @@ image:
 imagePullSecrets: []
 
 # Further keys of the tables [remedy] and [kubernetes], and any other tables as TOML. See docs/configuration.md.
-remedy: {}
+remedy:
+  patience: 3h # kured looks once an hour unless it is told otherwise
 kubernetes: {}
 config: ""
 

@@ -24,11 +24,16 @@ constexpr std::string_view kFabricManager = "nvidia-fabricmanager";
 
 Result<void> reset_and_record(const Site& site, const std::vector<std::string>& uuids) {
   const GpuReset reset{read_boot_id(site.root), uuids, newest_log_time(site.root)};
-  std::vector<std::string> command = driver_program("nvidia-smi");
-  command.emplace_back("--gpu-reset");
-  if (!uuids.empty()) append(command, {"-i", join(uuids, ",")});
-  if (const auto done = run_program(command, kResetTimeout); !done)
-    return fail("{}{}", done.error().message, describe_holders(site.root));
+  const auto smi = [&](std::vector<std::string> arguments) {
+    arguments.insert(arguments.begin(), "nvidia-smi");
+    if (!uuids.empty()) append(arguments, {"-i", join(uuids, ",")});
+    return run_program(driver_command(std::move(arguments)), kResetTimeout);
+  };
+  // The persistence daemon is then in the driver's pod, where it cannot be stopped, only told to let go.
+  const bool has_let_go = is_operators_driver() && smi({"-pm", "0"});
+  const auto done = smi({"--gpu-reset"});
+  if (has_let_go) static_cast<void>(smi({"-pm", "1"}));
+  if (!done) return fail("{}{}", done.error().message, describe_holders(site.root));
   return TestStore(site.state_dir).update([&](TestRecord& record) {
     record = as_of(std::move(record), reset.boot_id, unix_time_now());
     std::erase_if(record.resets, [&](const GpuReset& earlier) { return earlier.gpus == reset.gpus; });
@@ -67,7 +72,7 @@ Result<void> reset_released_gpus(const Site& site, const std::vector<std::string
   const auto done =
       stop_services(site, services, stopped, keep).and_then([&] { return reset_and_record(site, uuids); });
   const auto started = start_services(site, stopped);
-  if (started || !site.is_on_kubernetes()) keep({});
+  keep({});
   return done ? started : done;
 }
 

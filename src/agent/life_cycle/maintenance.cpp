@@ -28,15 +28,27 @@ class Visit {
       return end(End::unknown, "interrupted; its agent will finish the test, and resume it if it passes");
     if (time_left(next_look_) > Seconds(0)) return;
     next_look_ = deadline_in(plan_.poll);
-    const auto attended =
-        scheduler_.read_node(name_).and_then([&](const NodeState& node) { return attend(node, is_stopping); });
+    const auto node = scheduler_.read_node(name_);
+    if (!node && rides_out(node.error())) return;
+    if (node) lost_at_.reset();
+    const auto attended = node.and_then([&](const NodeState& state) { return attend(state, is_stopping); });
     errors_ = attended ? 0 : errors_ + 1;
-    if (!attended && errors_ >= kMostErrors) end(End::unknown, attended.error().message);
+    if (attended || errors_ < kMostErrors) return;
+    end(End::unknown, attended.error().message +
+                          (stage_ == Stage::new_node ? "" : "; if it stays out, run: gpuward node resume " + name_));
   }
 
  private:
   enum class Stage { new_node, draining, command, commanded, rebooting, testing, over };
   static constexpr int kMostErrors = 3;
+
+  // A small site's API server may be on the very node that is rebooting.
+  bool rides_out(const Error& outage) {
+    if (!plan_.is_on_kubernetes || stage_ == Stage::new_node || observer_.wants_to_stop()) return false;
+    if (!lost_at_) observer_.tell(name_, outage.message + "; trying on");
+    lost_at_ = lost_at_.value_or(steady_seconds());
+    return Seconds(steady_seconds() - *lost_at_) < plan_.timeout;
+  }
 
   void begin(Stage stage, std::string_view news) {
     stage_ = stage;
@@ -122,7 +134,8 @@ class Visit {
     const auto started = scheduler_.daemon_started_at(name_);
     if (!started) return fail(started.error());
     old_daemon_ = *started;
-    return scheduler_.reboot(name_).map([&] { begin(Stage::rebooting, "rebooting"); });
+    return scheduler_.reboot(name_).map(
+        [&] { begin(Stage::rebooting, plan_.is_on_kubernetes ? "waiting for kured to reboot it" : "rebooting"); });
   }
 
   // Past ResumeTimeout only slurmd's start time shows that the node is not back.
@@ -172,7 +185,8 @@ class Visit {
   Deadline next_look_;
   std::optional<Child> child_;
   Number old_daemon_;  // when it started
-  int errors_ = 0;     // in a row
+  Decimal lost_at_;
+  int errors_ = 0;  // in a row
   bool has_output_ = false;
   bool was_in_service_ = false;
 };

@@ -18,6 +18,7 @@ struct MaintenancePlan {
   std::int64_t test_level = 2;  // 0 for no test
   bool reboots = false;
   bool evicts = false;
+  bool is_on_kubernetes = false;
   Seconds timeout{3600};  // of each step but the wait for jobs
   Seconds poll{2};
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/life_cycle/site.h"
+#include "remedy/life_cycle.h"
 
 namespace gpuward {
 
@@ -14,8 +15,7 @@ class Reporter {
   void add(const std::vector<Step>& steps) { steps_.insert(steps_.end(), steps.begin(), steps.end()); }
   void note_a_place() { may_hold_a_place_ = true; }
 
-  // `node` is as the scheduler has just shown it.
-  void send(const NodeState& node);
+  void send(const Situation& seen);
 
   [[nodiscard]] const Text& problem() const { return problem_; }
 

@@ -1,7 +1,7 @@
 #include "agent/life_cycle/services.h"
 
 #include "agent/life_cycle/program.h"
-#include "base/lists.h"
+#include "base/host_program.h"
 #include "kubernetes/loop/gpu_operator.h"
 
 namespace gpuward {
@@ -12,12 +12,9 @@ constexpr Seconds kTimeout{180};
 // Stands for them in the stored list of services.
 constexpr std::string_view kOperatorClients = "the GPU Operator's pods";
 
-// From a pod, the host's.
 Result<void> systemctl(std::vector<std::string> arguments) {
-  std::vector<std::string> command{"systemctl"};
-  if (k8s::is_in_a_pod()) command = {"nsenter", "--target", "1", "--mount", "--", "systemctl"};
-  append(command, std::move(arguments));
-  return run_program(command, kTimeout);
+  arguments.insert(arguments.begin(), "systemctl");
+  return run_program(on_host(std::move(arguments)), kTimeout);
 }
 
 Result<void> set_running(const Site& site, const std::string& service, bool runs) {

@@ -32,7 +32,7 @@ class Turn {
 
   Result<TurnEnd> take() {
     const auto moved = move_on().and_then([&] { return evict(); });
-    if (has_looked_) reporter_.send(seen_.node);
+    if (has_looked_) reporter_.send(seen_);
     if (!moved) return fail(moved.error());
     return TurnEnd{seen_.node, seen_.is_frozen,
                    storage_problem_ ? storage_problem_
@@ -81,7 +81,7 @@ class Turn {
     seen_.node = std::move(*node);
     seen_.is_frozen = false;
     seen_.admission = {Admission::Answer::wait};
-    allow_for_operator();
+    allow_for_other_programs();
     LifeCycle trial = state_;
     advance(trial, seen_, policy_);
     const bool stays_held = state_.phase == Phase::held && trial.phase == Phase::held;
@@ -100,12 +100,16 @@ class Turn {
         .map([&](const Remaining& left) { seen_.node.is_busy = !left.awaited.empty(); });
   }
 
-  // The GPU Operator takes the driver away and brings it back, and neither is a fault.
-  void allow_for_operator() {
+  // Installers take the driver away and bring it back, and neither is a fault.
+  void allow_for_other_programs() {
+    constexpr double kInstallSeconds = 1800;
     const NodeState& node = seen_.node;
+    const Text& hold = node.outside_work ? node.outside_work : node.outside_hold;
+    if (hold && node.mark) blockage_ = hold;
     seen_.faults = health_.faults;
-    seen_.can_work = can_work_ && !node.outside_work;
-    const bool awaits_driver = node.has_driver_container && !k8s::has_validated_driver(site_.root);
+    seen_.can_work = can_work_ && !hold;
+    const bool awaits_driver = (node.has_driver_container && !k8s::has_validated_driver(site_.root)) ||
+                               (!node.offers_gpus && read_uptime(site_.root) < kInstallSeconds);
     const auto excused = std::erase_if(seen_.faults, [&](const Fault& fault) {
       return node.outside_work || (awaits_driver && fault.action == Action::fix_driver);
     });
@@ -160,7 +164,7 @@ class Turn {
   }
 
   void work(const Order& order) {
-    reporter_.send(seen_.node);
+    reporter_.send(seen_);
     const KeepServices keep = [this](const std::vector<std::string>& stopped) {
       state_.stopped_services = stopped;
       return save({});
@@ -172,13 +176,7 @@ class Turn {
   }
 
   void finish_interrupted_reset() {
-    const auto restored = restore_after_reset(site_, state_.stopped_services);
-    // The API server will be back, and a node is of no use without its device plugin.
-    if (!restored && site_.is_on_kubernetes()) {
-      blockage_ = restored.error().message;
-      return;
-    }
-    state_.stopped_services.clear();
+    const auto restored = restore_after_reset(site_, std::exchange(state_.stopped_services, {}));
     save({{.at = precise_time_now(),
            .phase = state_.phase,
            .cause = restored ? "started the services that an interrupted reset had stopped" : restored.error().message,

@@ -25,9 +25,14 @@ struct Tenant {
   }
 };
 
+// The GPU Operator's ClusterPolicy owns the pods that validate the driver.
+bool is_part_of_node(std::string_view owner) {
+  return owner == "DaemonSet" || owner == "ClusterPolicy";
+}
+
 std::string controller_kind(const Json& pod) {
   for (const Json& owner : at(pod, "metadata", "ownerReferences")) {
-    if (at(owner, "controller") == true || at(owner, "kind") == "DaemonSet") return text(at(owner, "kind"));
+    if (at(owner, "controller") == true || is_part_of_node(text(at(owner, "kind")))) return text(at(owner, "kind"));
   }
   return "";
 }
@@ -65,7 +70,7 @@ std::optional<Tenant> tenant_of(const Json& pod, const NodeState& node, const Cl
   const Json& metadata = at(pod, "metadata");
   const Json& annotations = at(metadata, "annotations");
   const std::string controller = controller_kind(pod);
-  if (controller == "DaemonSet" || annotations.contains("kubernetes.io/config.mirror")) return std::nullopt;
+  if (is_part_of_node(controller) || annotations.contains("kubernetes.io/config.mirror")) return std::nullopt;
   if (!uses_gpus(pod) && came_despite_cordon(pod, node)) return std::nullopt;
   const auto due_to_end = parse_stamp(text(at(metadata, "deletionTimestamp")));
   if (how.is_automatic && due_to_end && precise_time_now() > *due_to_end + kStuckSeconds) return std::nullopt;

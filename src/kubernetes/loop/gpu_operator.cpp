@@ -15,6 +15,7 @@ using json_access::Json;
 using json_access::text;
 
 constexpr std::string_view kDeploy = "nvidia.com/gpu.deploy.";
+constexpr std::string_view kUpgradeState = "nvidia.com/gpu-driver-upgrade-state";
 constexpr std::string_view kPausedForReset = "paused-for-gpu-reset";
 constexpr auto kClients =
     std::to_array<std::string_view>({"device-plugin", "gpu-feature-discovery", "dcgm", "dcgm-exporter", "nvsm"});
@@ -43,10 +44,17 @@ Result<std::vector<std::string>> switch_clients(Client& client, const std::strin
       .map([&] { return switched; });
 }
 
+Result<void> require_no_work(Client& client, const std::string& node) {
+  return client.call({Verb::get, {kNodes, "", node}}).and_then([](const Json& object) {
+    const Text work = operator_work(at(object, "metadata", "labels"));
+    return work ? fail("{}", *work) : Result<void>();
+  });
+}
+
 }  // namespace
 
 Text operator_work(const Json& labels) {
-  bool upgrades = holds(kUpgradeStates, text(at(labels, "nvidia.com/gpu-driver-upgrade-state")));
+  bool upgrades = holds(kUpgradeStates, text(at(labels, kUpgradeState)));
   bool repartitions = at(labels, "nvidia.com/mig.config.state") == "rebooting";
   for (const auto& [label, value] : labels.items()) {
     if (!label.starts_with(kDeploy)) continue;
@@ -55,6 +63,18 @@ Text operator_work(const Json& labels) {
   }
   if (upgrades) return "the GPU Operator is upgrading the driver";
   return repartitions ? Text("mig-manager is changing the MIG layout") : std::nullopt;
+}
+
+Text operator_hold(const Json& labels) {
+  const std::string state = text(at(labels, kUpgradeState));
+  if (state.empty() || state == "upgrade-required" || state == "upgrade-done") return std::nullopt;
+  return "the GPU Operator's driver upgrade is at " + printable(state);
+}
+
+bool has_paused_clients(const Json& labels) {
+  return std::ranges::any_of(kClients, [&](std::string_view name) {
+    return text(at(labels, fmt::format("{}{}", kDeploy, name))) == kPausedForReset;
+  });
 }
 
 bool has_driver_container(const Json& labels) {
@@ -68,7 +88,7 @@ bool has_validated_driver(const std::string& root) {
 
 Result<void> pause_operator_clients(Client& client, const std::string& node, Seconds timeout) {
   const auto labels = switch_clients(client, node, "true", kPausedForReset);
-  if (!labels || labels->empty()) return labels.map([](const auto& /*none*/) {});
+  if (!labels) return fail(labels.error());
   for (const Deadline deadline = deadline_in(timeout);; std::this_thread::sleep_for(Seconds(1))) {
     std::vector<std::string> left;
     const auto listed = client.list({kPods}, {.fields = "spec.nodeName=" + node}, [&](const Json& pod) {
@@ -78,7 +98,7 @@ Result<void> pause_operator_clients(Client& client, const std::string& node, Sec
       if (std::ranges::any_of(*labels, is_steered_by)) left.push_back(text(at(pod, "metadata", "name")));
     });
     if (!listed) return fail(listed.error());
-    if (left.empty()) return {};
+    if (left.empty()) return require_no_work(client, node);
     if (time_left(deadline) == Seconds(0)) return fail("the GPU Operator's {} would not stop", join(left, ", "));
   }
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/json_access.h"
 #include "kubernetes/loop/eviction.h"
+#include "kubernetes/loop/gpu_operator.h"
 #include "kubernetes/loop/leases.h"
 #include "kubernetes/loop/node_state.h"
 #include "kubernetes/loop/notices.h"
@@ -24,7 +25,10 @@ Json annotated(Json annotations) {
 }
 
 Json without_annotations() {
-  return annotated({{kReasonAnnotation, nullptr}, {kSinceAnnotation, nullptr}, {kRebootAnnotation, nullptr}});
+  return annotated({{kReasonAnnotation, nullptr},
+                    {kSinceAnnotation, nullptr},
+                    {kRebootAnnotation, nullptr},
+                    {kSharedAnnotation, nullptr}});
 }
 
 // A reboot that has been asked for is called off by whatever comes next.
@@ -85,7 +89,10 @@ class KubernetesScheduler : public Scheduler {
   Result<void> drain(const std::string& name, const Mark& mark) override {
     return change(name, [&](const Json& /*node*/, const NodeState& state) -> Result<Json> {
       Json patch = marked(mark);
-      if (!state.is_out) patch["metadata"]["annotations"][kSinceAnnotation] = write_stamp(precise_time_now());
+      if (!state.is_out) {
+        patch["metadata"]["annotations"].update(
+            {{kSinceAnnotation, write_stamp(precise_time_now())}, {kSharedAnnotation, nullptr}});
+      }
       patch["spec"]["unschedulable"] = true;
       return patch;
     });
@@ -117,18 +124,21 @@ class KubernetesScheduler : public Scheduler {
   Result<bool> is_frozen() override {
     for (const std::string& name_space : namespaces()) {
       auto frozen = with_client([&](Client& client) { return Leases{client, name_space}.is_frozen(); });
-      if (!frozen.value_or(false)) return frozen;
+      if (frozen.value_or(true)) return frozen;
     }
-    return true;
+    return false;
   }
 
+  // A node whose agent is gone may name a namespace that is gone too.
   Result<void> set_frozen(bool frozen) override {
-    Result<void> all;
+    bool is_set = false;
     for (const std::string& name_space : namespaces()) {
-      auto set = with_client([&](Client& client) { return Leases{client, name_space}.set_frozen(frozen); });
-      if (!set) all = std::move(set);
+      const auto exists = with_client([&](Client& client) { return Leases{client, name_space}.set_frozen(frozen); });
+      if (!exists) return fail(exists.error());
+      is_set = is_set || *exists;
     }
-    return all;
+    if (is_set || !frozen) return {};
+    return fail("there is no namespace {}; set the chart's as namespace under [kubernetes]", *namespaces().begin());
   }
 
   Result<void> publish(const HealthNote& note) override {
@@ -139,18 +149,26 @@ class KubernetesScheduler : public Scheduler {
     return with_client([&](Client& client) { return publish_step(client, name, step); });
   }
 
-  Result<void> tidy(const NodeState& node, bool may_hold_a_place) override {
+  Result<void> tidy(const NodeState& node, const Tidying& what) override {
     const auto make_patch = [&](const Json& object) -> Result<Json> {
+      const Json& annotations = at(object, "metadata", "annotations");
+      const NodeState state = node_state_of(object, std::nullopt);
       Json patch = has_stale_annotations(object) ? without_annotations() : Json();
-      if (at(object, "metadata", "annotations", kNamespaceAnnotation) != settings_.name_space)
+      if (at(annotations, kNamespaceAnnotation) != settings_.name_space)
         patch["metadata"]["annotations"][kNamespaceAnnotation] = settings_.name_space;
+      if (state.mark && (state.outside_work || operator_hold(at(object, "metadata", "labels"))) &&
+          !annotations.contains(kSharedAnnotation))
+        patch["metadata"]["annotations"][kSharedAnnotation] = "gpu-operator";
       return patch;
     };
     return with_client([&](Client& client) {
-      const bool gives_up = may_hold_a_place && !(node.mark && node.mark->is_automatic());
-      return (gives_up ? leases(client).give_up_place(node.name) : Result<void>()).and_then([&] {
-        return make_patch(latest_)->is_null() ? Result<void>() : client.modify({kNodes, "", node.name}, make_patch);
-      });
+      const bool gives_up = what.place && !(node.mark && node.mark->is_automatic());
+      const bool restores = what.services && has_paused_clients(at(latest_, "metadata", "labels"));
+      return (gives_up ? leases(client).give_up_place(node.name) : Result<void>())
+          .and_then([&] { return restores ? resume_operator_clients(client, node.name) : Result<void>(); })
+          .and_then([&] {
+            return make_patch(latest_)->is_null() ? Result<void>() : client.modify({kNodes, "", node.name}, make_patch);
+          });
     });
   }
 

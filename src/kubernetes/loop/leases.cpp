@@ -20,6 +20,7 @@ using json_access::text;
 
 constexpr const char* kFreeze = "gpuward-freeze";
 constexpr const char* kCapLabel = "gpuward.io/cap";  // its value is the places' common name
+constexpr const char* kNodesAnnotation = "gpuward.io/nodes";
 
 // One limit on cordons. Its leases are NAME-0, NAME-1 and so on.
 struct Cap {
@@ -41,15 +42,20 @@ std::vector<Cap> caps_for(const NodeState& node, const RemedyPolicy& limits, con
           cluster};
 }
 
+// Not a place, but a note of how many nodes there are.
+bool is_tally(const Json& lease) {
+  return at(lease, "metadata", "annotations").contains(kNodesAnnotation);
+}
+
 std::string holder_of(const Json& lease) {
   return text(at(lease, "spec", "holderIdentity"));
 }
 
-Result<void> send_unless_done(Client& client, const Request& request) {
-  return client.send(request).and_then([&](const Answer& answer) {
-    const bool is_done =
-        answer.is_ok() || answer.status == 409 || (answer.status == 404 && request.verb == Verb::remove);
-    return is_done ? Result<void>() : fail(client.explain(request, answer));
+// False if what it is for does not exist.
+Result<bool> send_unless_done(Client& client, const Request& request) {
+  return client.send(request).and_then([&](const Answer& answer) -> Result<bool> {
+    if (answer.is_ok() || answer.status == 404 || answer.status == 409) return answer.status != 404;
+    return fail(client.explain(request, answer));
   });
 }
 
@@ -57,7 +63,9 @@ Result<void> send_unless_done(Client& client, const Request& request) {
 Result<void> remove(Client& client, const std::string& name_space, const Json& lease) {
   const Json unchanged{{"preconditions", {{"resourceVersion", at(lease, "metadata", "resourceVersion")}}}};
   return send_unless_done(
-      client, {Verb::remove, {kLeases, name_space, text(at(lease, "metadata", "name"))}, json_access::dump(unchanged)});
+             client,
+             {Verb::remove, {kLeases, name_space, text(at(lease, "metadata", "name"))}, json_access::dump(unchanged)})
+      .map([](bool /*existed*/) {});
 }
 
 // To the microsecond, since writing a lease as it is would not count as a change.
@@ -87,10 +95,12 @@ class PlaceFinder {
  private:
   Result<void> read() {
     held_.clear();
+    tally_ = nullptr;
     should_retry_ = false;
-    return client_
-        .list({kLeases, name_space_}, {.labels = fmt::format("{}={}", kCapLabel, cap_.name)},
-              [&](const Json& lease) { held_[text(at(lease, "metadata", "name"))] = lease; })
+    const auto take = [&](const Json& lease) {
+      (is_tally(lease) ? tally_ : held_[text(at(lease, "metadata", "name"))]) = lease;
+    };
+    return client_.list({kLeases, name_space_}, {.labels = fmt::format("{}={}", kCapLabel, cap_.name)}, take)
         .map([](bool /*is_known*/) {});
   }
 
@@ -108,19 +118,41 @@ class PlaceFinder {
         {{"metadata", {{"name", fmt::format("{}-{}", cap_.name, place)}, {"labels", {{kCapLabel, cap_.name}}}}}});
   }
 
-  // Nodes are large and can be many, so they are counted only as far as it matters.
+  // Nodes are large and can be many. They are counted only as far as it matters, and a recent count of all of them is
+  // enough to say no.
   Result<void> make_room_for(std::int64_t wanted) {
+    constexpr double kTallyLifeSeconds = 300;
+    constexpr std::size_t kPageSize = 100;
     if (!cap_.share_of) room_ = cap_.most;
     if (room_ >= std::min(wanted, cap_.most) || has_counted_all_) return {};
-    std::int64_t nodes = 0;
+    std::int64_t nodes = parse_integer(text(at(tally_, "metadata", "annotations", kNodesAnnotation))).value_or(0);
     const auto has_enough = [&] {
       room_ = std::min(cap_of_partition(nodes, limits_), cap_.most);
       return room_ >= std::min(wanted, cap_.most);
     };
-    return client_
-        .list({kNodes}, {.labels = cap_.share_of.value_or(""), .page_size = 100, .has_enough = has_enough},
-              [&](const Json& node) { nodes += is_gpu_node(node) ? 1 : 0; })
-        .map([&](bool /*is_known*/) { has_counted_all_ = !has_enough(); });
+    const bool is_recent = parse_stamp(text(at(tally_, "spec", "renewTime"))) > precise_time_now() - kTallyLifeSeconds;
+    if (is_recent && !has_enough()) return {};
+
+    nodes = 0;
+    std::size_t seen = 0;
+    const Selectors selectors{.labels = cap_.share_of.value_or(""), .page_size = kPageSize, .has_enough = has_enough};
+    const auto listed = client_.list({kNodes}, selectors, [&](const Json& node) {
+      ++seen;
+      nodes += is_gpu_node(node) ? 1 : 0;
+    });
+    if (!listed) return fail(listed.error());
+    has_counted_all_ = !has_enough();
+    return has_counted_all_ && seen > kPageSize ? write_tally(nodes) : Result<void>();
+  }
+
+  Result<void> write_tally(std::int64_t nodes) {
+    const Json tally{{"metadata",
+                      {{"name", cap_.name + "-tally"},
+                       {"labels", {{kCapLabel, cap_.name}}},
+                       {"annotations", {{kNodesAnnotation, std::to_string(nodes)}}}}}};
+    return (tally_.is_null() ? Result<void>() : remove(client_, name_space_, tally_))
+        .and_then([&] { return write(Verb::create, tally); })
+        .map([](bool /*was_first*/) {});
   }
 
   // Its node may have been deleted, or resumed while its agent was down. Many nodes can be waiting, so each looks at a
@@ -162,6 +194,7 @@ class PlaceFinder {
   const RemedyPolicy& limits_;
   const std::string& node_;
   std::map<std::string, Json> held_;
+  Json tally_;
   std::int64_t room_ = 1;  // the cap is at least this
   bool has_counted_all_ = false;
   bool should_retry_ = false;
@@ -180,7 +213,7 @@ Result<Admission> Leases::take_place(const NodeState& node, const RemedyPolicy& 
 Result<void> Leases::give_up_place(const std::string& node) const {
   std::vector<Json> own;
   const auto listed = client.list({kLeases, name_space}, {.labels = kCapLabel}, [&](const Json& lease) {
-    if (holder_of(lease) == node) own.push_back(lease);
+    if (holder_of(lease) == node && !is_tally(lease)) own.push_back(lease);
   });
   if (!listed) return fail(listed.error());
   for (const Json& lease : own) {
@@ -193,11 +226,10 @@ Result<bool> Leases::is_frozen() const {
   return client.find({kLeases, name_space, kFreeze}).map([](const auto& lease) { return lease.has_value(); });
 }
 
-Result<void> Leases::set_frozen(bool frozen) const {
-  return send_unless_done(
-      client,
-      frozen ? Request{Verb::create, {kLeases, name_space}, json_access::dump(Json{{"metadata", {{"name", kFreeze}}}})}
-             : Request{Verb::remove, {kLeases, name_space, kFreeze}});
+Result<bool> Leases::set_frozen(bool frozen) const {
+  const Json lease{{"metadata", {{"name", kFreeze}}}};
+  return send_unless_done(client, frozen ? Request{Verb::create, {kLeases, name_space}, json_access::dump(lease)}
+                                         : Request{Verb::remove, {kLeases, name_space, kFreeze}});
 }
 
 }  // namespace gpuward::k8s

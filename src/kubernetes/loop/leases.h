@@ -18,7 +18,7 @@ struct Leases {
   [[nodiscard]] Result<void> give_up_place(const std::string& node) const;
 
   [[nodiscard]] Result<bool> is_frozen() const;
-  [[nodiscard]] Result<void> set_frozen(bool frozen) const;
+  [[nodiscard]] Result<bool> set_frozen(bool frozen) const;  // false if there is no such namespace
 };
 
 }  // namespace gpuward::k8s

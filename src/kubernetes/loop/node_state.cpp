@@ -22,6 +22,12 @@ std::string cordoner_of(const Json& node) {
   return manager;
 }
 
+bool has_gpus(const Json& resources) {
+  const auto items = resources.items();
+  return std::any_of(items.begin(), items.end(),
+                     [](const auto& item) { return item.key().starts_with("nvidia.com/") && item.value() != "0"; });
+}
+
 bool is_cordoned(const Json& node) {
   return at(node, "spec", "unschedulable") == true;
 }
@@ -43,10 +49,8 @@ bool has_stale_annotations(const Json& node) {
 }
 
 bool is_gpu_node(const Json& node) {
-  const auto offers_gpus = [](const auto& resource) { return resource.key().starts_with("nvidia.com/"); };
-  const auto resources = at(node, "status", "capacity").items();
   return at(node, "metadata", "labels", "nvidia.com/gpu.present") == "true" ||
-         std::any_of(resources.begin(), resources.end(), offers_gpus) || condition_of(node, kConditionType).is_object();
+         has_gpus(at(node, "status", "capacity")) || condition_of(node, kConditionType).is_object();
 }
 
 NodeState node_state_of(const Json& node, const Text& pool_label) {
@@ -56,7 +60,14 @@ NodeState node_state_of(const Json& node, const Text& pool_label) {
                   .is_out = is_cordoned(node),
                   .is_down = at(condition_of(node, "Ready"), "status") != "True",
                   .outside_work = operator_work(labels),
-                  .has_driver_container = has_driver_container(labels)};
+                  .outside_hold = annotations.contains("weave.works/kured-reboot-in-progress") ? "kured is rebooting it"
+                                                                                               : operator_hold(labels),
+                  .has_driver_container = has_driver_container(labels),
+                  .offers_gpus = has_gpus(at(node, "status", "allocatable"))};
+  // They uncordon a node when they are done, and have not looked at its fault.
+  const bool is_shared = annotations.contains(kSharedAnnotation) || state.outside_work || state.outside_hold;
+  state.returned_by =
+      is_shared && annotations.contains(kReasonAnnotation) ? NodeState::Returner::program : NodeState::Returner::person;
   state.state = fmt::format("{}{}", state.is_down ? "not-ready" : "ready", state.is_out ? "+cordoned" : "");
   if (pool_label && labels.contains(*pool_label)) state.partitions.push_back(text(at(labels, *pool_label)));
   if (!state.is_out) return state;

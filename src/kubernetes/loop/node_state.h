@@ -10,6 +10,7 @@ namespace gpuward::k8s {
 constexpr const char* kReasonAnnotation = "gpuward.io/reason";  // a Mark
 constexpr const char* kSinceAnnotation = "gpuward.io/since";
 constexpr const char* kRebootAnnotation = "gpuward.io/reboot";        // the boot that is to end
+constexpr const char* kSharedAnnotation = "gpuward.io/shared";        // another program has relied on this cordon
 constexpr const char* kNamespaceAnnotation = "gpuward.io/namespace";  // where its agent looks for leases
 constexpr const char* kConditionType = "GpuProblem";
 

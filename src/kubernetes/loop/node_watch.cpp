@@ -18,9 +18,10 @@ Result<NodeDigest> await_change(const Access& access, const std::string& node, N
   if (!client) return fail(client.error());
   const auto on_node = [&](const nlohmann::json& object) {
     const NodeState state = node_state_of(object, std::nullopt);
-    const std::string facts = fmt::format("{} {} {} {} {}", state.state, state.boot_to_end.value_or(""),
-                                          json_access::text(json_access::at(object, "status", "nodeInfo", "bootID")),
-                                          condition_of(object, kConditionType).is_null(), state.reason);
+    const std::string facts =
+        fmt::format("{} {} {} {} {} {}", state.state, state.outside_hold.value_or(""), state.boot_to_end.value_or(""),
+                    json_access::text(json_access::at(object, "status", "nodeInfo", "bootID")),
+                    condition_of(object, kConditionType).is_null(), state.reason);
     const std::string line = fmt::format("{:x} {}", stable_hash(facts), state.outside_work.value_or(""));
     return std::exchange(known.line, line) == line;
   };

@@ -42,6 +42,7 @@ spec:
           args: [agent, --root, /host, --config, /etc/gpuward/gpuward.toml, --listen, ":{{ .Values.port }}"]
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: GPUWARD_HOST_PID, value: "1"}
             - {name: GPUWARD_DRIVER_ROOT, value: {{ join ":" $roots | quote }}}
             # Given the driver by NVIDIA's runtime, the pod could not start without one, and would keep an old one mounted.
             - {name: NVIDIA_VISIBLE_DEVICES, value: void}
