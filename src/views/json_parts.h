@@ -24,6 +24,16 @@ Json or_null(const std::optional<T>& value) {
   }
 }
 
+inline Json text_or_null(const std::string& text) {
+  return text.empty() ? Json(nullptr) : Json(text);
+}
+
+Json list_of(const auto& items, const auto& to_json) {
+  Json list = Json::array();
+  for (const auto& item : items) list.push_back(to_json(item));
+  return list;
+}
+
 // Escaping all but ASCII keeps C1 controls and direction overrides off a terminal. DEL is the one that it leaves.
 inline std::string dump(const Json& json) {
   return replace_all(json.dump(2, ' ', true, Json::error_handler_t::replace), "\x7f", "\\u007f") + '\n';

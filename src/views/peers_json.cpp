@@ -9,6 +9,7 @@ namespace gpuward {
 namespace {
 
 using json_parts::Json;
+using json_parts::list_of;
 using json_parts::or_null;
 
 Json rounded(Decimal value, double factor = 1) {
@@ -58,12 +59,6 @@ Json group_json(const PeerGroup& group) {
                {"samples", group.samples}};
   add_figures(group.typical, json);
   return json;
-}
-
-Json list_of(const auto& items, const auto& to_json) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(to_json(item));
-  return list;
 }
 
 }  // namespace

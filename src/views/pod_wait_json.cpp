@@ -5,21 +5,13 @@ namespace gpuward {
 namespace {
 
 using json_parts::Json;
+using json_parts::list_of;
 using json_parts::or_null;
-
-Json text_or_null(const std::string& text) {
-  return text.empty() ? Json(nullptr) : Json(text);
-}
+using json_parts::text_or_null;
 
 Json helps_json(PodCause cause, Waiting waiting) {
   const bool is_open = cause == PodCause::not_pending || waiting == Waiting::may_help;
   return is_open ? Json(nullptr) : Json(waiting == Waiting::helps);
-}
-
-Json list_of(const auto& items, const auto& to_json) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(to_json(item));
-  return list;
 }
 
 Json fix_json(const PodFix& fix) {

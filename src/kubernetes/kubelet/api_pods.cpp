@@ -2,9 +2,9 @@
 
 #include "base/lists.h"
 #include "formats/json_access.h"
-#include "formats/timestamps.h"
 #include "kubernetes/client.h"
 #include "kubernetes/kubelet/pod_resources.h"
+#include "kubernetes/stamps.h"
 
 namespace gpuward::kubelet {
 namespace {
@@ -15,10 +15,8 @@ using json_access::number;
 using json_access::text;
 
 Decimal time_of(const Json& json) {
-  const std::string written = text(json);
-  std::string_view rest = written;
-  const auto stamp = take_numeric_stamp(rest);
-  return stamp && stamp->seconds > 0 ? Decimal(stamp->seconds) : std::nullopt;
+  const Decimal time = parse_stamp(text(json));
+  return time > 0 ? time : std::nullopt;
 }
 
 // A Deployment makes a ReplicaSet for each of its versions, and names it after itself.
