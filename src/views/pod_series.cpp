@@ -9,11 +9,12 @@
 namespace gpuward {
 namespace {
 
-// A series with one label twice, or with one of Prometheus's own, would cost the whole page.
+// A series with one label twice, or with a reserved one, would cost the whole page. Under honorLabels, a pod's `job` or
+// `instance` would replace the target's, and move the series to another node.
 bool is_taken(std::string_view name) {
-  constexpr auto kNames = std::to_array<std::string_view>({"gpu", "UUID", "pci_bus_id", "device", "modelName",
-                                                           "Hostname", "hostname", "pod", "namespace", "container",
-                                                           "pod_uid", "vgpu", "hpc_job", "err_code", "err_msg"});
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"gpu", "UUID", "pci_bus_id", "device", "modelName", "Hostname", "hostname", "pod", "namespace", "container",
+       "pod_uid", "vgpu", "hpc_job", "err_code", "err_msg", "job", "instance"});
   constexpr auto kStarts = std::to_array<std::string_view>({"__", "DCGM_FI_", "GPU_I_", "dra_"});
   return holds(kNames, name) ||
          std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });

@@ -33,7 +33,7 @@ def jobs(agent, k8s):
     token = k8s.call("POST", "/api/v1/namespaces/default/serviceaccounts/default/token", {"spec": {}})["status"]["token"]
     eventually(lambda: k8s.request("GET", "/api/v1/pods", token=token)[0] == 200)
     kubeconfig = k8s.write_kubeconfig("accountant", {"token": token})
-    agent.configure(QUICK_JOBS + f'pod_labels = ["team", "^pod$"]\n[kubernetes]\nnode = "gpu07"\nkubeconfig = "{kubeconfig}"\n')
+    agent.configure(QUICK_JOBS + f'pod_labels = ["team", "^pod$", "^instance$"]\n[kubernetes]\nnode = "gpu07"\nkubeconfig = "{kubeconfig}"\n')
     return Jobs(agent.run)
 
 
@@ -53,7 +53,7 @@ def labels_of(agent, name):
 def test_a_pod_gets_its_owner_times_and_outcome_from_few_requests(agent, node, k8s, kubelet, jobs):
     began = int(time.time()) - 300
     owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web-5d4f", "uid": "1", "controller": True}
-    labels = {"pod-template-hash": "5d4f", "example.com/team": "vision", "pod": "clash"}
+    labels = {"pod-template-hash": "5d4f", "example.com/team": "vision", "pod": "clash", "instance": "other"}
     uid = k8s.add_pod(pod("web", node="gpu07", metadata={"ownerReferences": [owner], "labels": labels}))["metadata"]["uid"]
     set_status(k8s, "web", startTime=stamp(began))
     k8s.add_pod(pod("notebook", node="gpu07"))
@@ -65,7 +65,7 @@ def test_a_pod_gets_its_owner_times_and_outcome_from_few_requests(agent, node, k
     web = jobs.one("web", lambda job: job["utilization_percent"])
     assert (web["pod_uid"], web["owner"], web["image"], web["started_at"]) == (uid, "Deployment/web", "trainer", stamp(began))
     (series,) = labels_of(agent, "web")
-    assert series["example_com_team"] == "vision" and "pod_template_hash" not in series
+    assert series["example_com_team"] == "vision" and not {"pod_template_hash", "instance"} & set(series)
     lists, calls = lists_of(k8s, "pods"), kubelet.calls
     eventually(lambda: kubelet.calls > calls + 3)
     assert lists_of(k8s, "pods") == lists
@@ -80,6 +80,28 @@ def test_a_pod_gets_its_owner_times_and_outcome_from_few_requests(agent, node, k
     assert (web["outcome"], web["ended_at"], web["end_is_estimate"]) == ("OOMKilled (exit code 137)", stamp(ended), False)
     assert jobs.finished("notebook")["outcome"] == "Deleted" and "OOMKilled" in jobs.text("web")
     assert [group["owner"] for group in as_json(jobs.run("--by", "owner", "--sort", "gpu-hours", "--json"))["groups"]] == ["default/Deployment/web", None]
+
+
+def test_gpus_that_the_kubelet_does_not_list_are_not_called_unrequested(agent, node, k8s, kubelet, jobs):
+    asks = {
+        "init": {"initContainers": [{"name": "warm-up", "image": "trainer", "resources": {"limits": {"nvidia.com/gpu": 1}}}]},
+        "claim": {"resourceClaims": [{"name": "gpu", "resourceClaimName": "one"}]},
+        "stowaway": {},
+    }
+    loads = Loads(node)
+    for index, (name, spec) in enumerate(asks.items()):
+        wanted = pod(name, gpus=0, node="gpu07")
+        wanted["spec"].update(spec)
+        uid = kubelet.add(f"default/{name}", container(), uid=k8s.add_pod(wanted)["metadata"]["uid"])
+        loads.work(index, process(node, 100 + index, cgroup=in_pod(uid)))
+    agent.start()
+    jobs.one("stowaway", lambda job: "unrequested-gpu" in job["diagnoses"])
+    calls = kubelet.calls
+    eventually(lambda: kubelet.calls > calls + 2)
+    for name in ("init", "claim"):
+        job = jobs.one(name, lambda job: job["devices"])
+        assert job["state"] == "running" and "unrequested-gpu" not in job["diagnoses"]
+        assert [labels["container"] for labels in labels_of(agent, name)] == [""]
 
 
 def test_dra_devices_resolve_once_the_slices_may_be_read_and_stay_so(agent, node, k8s, kubelet, jobs):

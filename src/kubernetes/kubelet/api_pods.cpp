@@ -66,6 +66,16 @@ Decimal end_of(const Json& status) {
   return latest;
 }
 
+// The kubelet lists no init container that runs to its end, and claims only if a feature gate is on.
+bool may_have_unlisted_gpus(const Json& spec) {
+  for (const Json& container : at(spec, "initContainers")) {
+    for (const auto& limit : at(container, "resources", "limits").items()) {
+      if (limit.key().starts_with("nvidia.com/") && limit.value() != "0") return true;
+    }
+  }
+  return !at(spec, "resourceClaims").empty();
+}
+
 }  // namespace
 
 ApiPod read_api_pod(const Json& pod) {
@@ -75,7 +85,8 @@ ApiPod read_api_pod(const Json& pod) {
               .uid = text(mirrored.is_string() ? mirrored : at(metadata, "uid")),
               .owner = owner_of(metadata),
               .started_at = time_of(at(pod, "status", "startTime")),
-              .outcome = outcome_of(pod)};
+              .outcome = outcome_of(pod),
+              .may_have_unlisted_gpus = may_have_unlisted_gpus(at(pod, "spec"))};
   if (read.outcome) read.ended_at = end_of(at(pod, "status"));
   for (const char* list : {"containers", "initContainers"}) {
     for (const Json& container : at(pod, "spec", list))

@@ -24,7 +24,8 @@ struct ApiPod {
   std::vector<PodLabel> labels;
   Decimal started_at;
   Decimal ended_at;
-  Text outcome;  // nothing until it is over or being deleted
+  Text outcome;                         // nothing until it is over or being deleted
+  bool may_have_unlisted_gpus = false;  // it asks for some in a way that the kubelet may not report
 };
 ApiPod read_api_pod(const nlohmann::json& pod);
 

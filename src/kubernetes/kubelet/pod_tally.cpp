@@ -169,15 +169,18 @@ class Tally {
     Sighting sighting{.workload = std::move(known)};
     Workload& workload = sighting.workload;
     workload.unique_id = uid;
-    workload.containers = pod.allocations.empty() ? pod.containers : std::vector<std::string>{};
+    const ApiPod* described = evidence_.find_api_pod(pod.id());
+    const bool is_without_gpus =
+        pod.allocations.empty() && (described == nullptr || !described->may_have_unlisted_gpus);
+    workload.containers = is_without_gpus ? pod.containers : std::vector<std::string>{};
     std::vector<Device> devices;
     for (const Allocation& allocation : pod.allocations) {
       add_once(workload.containers, allocation.container);
       append(devices, grant(allocation, workload.grants));
     }
-    if (pod.allocations.empty() || !workload.grants.empty()) sighting.devices = std::move(devices);
+    if (is_without_gpus || !workload.grants.empty()) sighting.devices = std::move(devices);
 
-    if (const ApiPod* described = evidence_.find_api_pod(pod.id())) {
+    if (described != nullptr) {
       workload.owner = described->owner;
       workload.labels = described->labels;
       const auto image = described->images.find(workload.containers.empty() ? "" : workload.containers.front());
