@@ -37,7 +37,7 @@ int print_config(const MigArguments& arguments, const mig::Report& report, int s
   if (config.entries.empty()) return print_failure({"no GPU with MIG could be read, so there is no config to write"});
   // `show --gpus` has not looked at the others.
   if (mig::ConfigEntry& entry = config.entries.front();
-      !entry.indexes && !arguments.has_goal() && !arguments.gpus.empty()) {
+      !entry.indexes && !arguments.has_goal() && arguments.names_gpus()) {
     entry.indexes.emplace();
     for (const mig::GpuPlan& plan : report.gpus) {
       if (plan.state.has_mig()) entry.indexes->push_back(plan.state.gpu.index.value_or(0));

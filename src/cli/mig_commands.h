@@ -13,7 +13,7 @@ struct MigArguments {
   std::vector<std::string> slices;
   std::string file;
   std::string name;
-  std::string gpus;
+  std::string gpus = "all";
   std::string model;
   std::string count;
   std::string format;
@@ -23,6 +23,7 @@ struct MigArguments {
   bool ignore_manager = false;
 
   [[nodiscard]] bool has_goal() const { return !slices.empty() || !file.empty(); }
+  [[nodiscard]] bool names_gpus() const { return gpus != "all"; }
 };
 
 struct MigRun {

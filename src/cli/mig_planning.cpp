@@ -57,8 +57,10 @@ bool names_gpu(std::string_view word, const Gpu& gpu) {
 }
 
 Result<std::vector<Number>> chosen_indexes(const std::string& list, const std::vector<GpuState>& gpus) {
+  // As from a script's variable that is not set.
+  if (trim(list).empty()) return fail("--gpus is empty; leave it out for all of them");
   std::vector<Number> chosen;
-  for (const std::string_view item : split(list.empty() ? "all" : std::string_view(list), ',')) {
+  for (const std::string_view item : split(list, ',')) {
     const std::string_view word = trim(item);
     const std::size_t before = chosen.size();
     for (const GpuState& state : gpus) {
@@ -66,6 +68,9 @@ Result<std::vector<Number>> chosen_indexes(const std::string& list, const std::v
     }
     if (chosen.size() == before) return fail("--gpus: '{}' is not the index, UUID or PCI address of a GPU here", word);
     if (chosen.size() > before + 1 && word.starts_with("GPU-")) return fail("--gpus: '{}' begins several UUIDs", word);
+    const Number last = parse_integer(after(word, "-").value_or(""));
+    if (last && !word.starts_with("GPU-") && !holds(chosen, last))
+      return fail("--gpus: there is no GPU {} here", *last);
   }
   return chosen;
 }
@@ -91,7 +96,7 @@ Result<void> plan_gpus(const MigArguments& arguments, const mig::NamedConfig& co
     if (is_chosen && state.problem && may_concern(config, state))
       return fail("{} cannot be read: {}; see gpuward check, or choose the others with --gpus", state.gpu.label(),
                   *state.problem);
-    auto goal = is_chosen ? goal_for(state, config, !arguments.gpus.empty()) : std::nullopt;
+    auto goal = is_chosen ? goal_for(state, config, arguments.names_gpus()) : std::nullopt;
     if (is_chosen || arguments.has_goal()) report.gpus.push_back(mig::plan_gpu(std::move(state), std::move(goal)));
   }
   if (std::ranges::any_of(report.gpus, [](const GpuPlan& plan) { return plan.obstacle.has_value(); }))

@@ -125,9 +125,9 @@ def test_show(mig):
 def test_the_driver_outranks_the_table(mig):
     unknown = {"name": "NVIDIA Z9", "pci_id": 0x7F0010DE, "memory_mib": 512 * 1024}
     silent = {"errors": {"nvmlDeviceGetGpuInstanceProfileInfo": 3}}
-    mig.scenario({0: {"mig_mode": 1, "mig_gb": [11, 22, 47, 94]}, 1: unknown, 2: silent}, count=3)
+    mig.scenario({0: {"mig_mode": 1, "mig_gb": [11, 22, 47, 94], "memory_mib": 95830}, 1: unknown, 2: silent}, count=3)
     report = mig.json("plan", "1g")
-    assert wanted(report) == [{"1g.11gb": 1}, {"1g.64gb": 1}, {"1g.10gb": 1}]
+    assert wanted(report) == [{"1g.12gb": 1}, {"1g.64gb": 1}, {"1g.10gb": 1}]
     assert [gpu["profiles_from"] for gpu in report["gpus"]] == ["driver", "driver", "table"]
 
 

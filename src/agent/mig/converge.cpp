@@ -49,21 +49,23 @@ class Convergence {
     options_.on_step(fmt::format("{}: {}", target.before.gpu.label(), work));
   }
 
+  [[nodiscard]] Result<void> with_holders(const Error& error) const {
+    return fail("{}{}", error.message, contains(error.message, "in use") ? describe_holders(site_.root) : "");
+  }
+
   Result<void> clear(Target& target, const GpuState& now) {
     const auto wanted = now.is_enabled() ? target.layout_on(now) : Layout{};
     if (!wanted) return fail(wanted.error());
     if (const Layout surplus = difference(now.layout, *wanted); !surplus.empty()) {
       begin(target, "destroying " + counted(std::ssize(surplus), "instance"));
-      if (auto done = destroy_instances(now, surplus, options_.timeout); !done) {
-        const bool is_held = contains(done.error().message, "in use");
-        return fail("{}{}", done.error().message, is_held ? describe_holders(site_.root) : "");
-      }
+      if (auto done = destroy_instances(now, surplus, options_.timeout); !done) return with_holders(done.error());
     }
     if (now.is_enabled() == target.is_enabled && (!now.has_other_mode_pending || target.keeps_pending_mode)) return {};
     begin(target, target.is_enabled ? "turning MIG on" : "turning MIG off");
-    return set_mode(now, target.is_enabled, options_.timeout).map([&](const Text& why) {
-      if (why) why_pending_ = *why;
-    });
+    const auto why = set_mode(now, target.is_enabled, options_.timeout);
+    if (!why) return with_holders(why.error());
+    why_pending_ = why->value_or(why_pending_);
+    return {};
   }
 
   Result<void> note_pending_mode(Target& target, const GpuState& now) {

@@ -28,12 +28,27 @@ constexpr auto kSuffixes = std::to_array<std::pair<unsigned, std::string_view>>(
     {kTwoWithAllMedia, "+me.all"},
 });
 
-// The older call gives no name. NVIDIA's tools round the profile's share of the memory up to an eighth, and the whole
-// up to a GiB.
+// mig-parted and the device plugin round the profile's share of the memory up to an eighth, and the whole up to a GiB.
+int gb_in_name(std::uint64_t memory_mib, double total_mib) {
+  const double share = std::min(std::ceil(static_cast<double>(memory_mib) / total_mib * 8) / 8, 1.0);
+  return static_cast<int>(std::lround(share * std::ceil(total_mib / 1024)));
+}
+
+// Some drivers round otherwise, as in "7g.79gb". That name would change with the mode, and be no resource of
+// Kubernetes.
+std::string usual_name(const nvml::InstanceProfileV2& info, Number total_mib) {
+  std::string_view given(info.name.data(), ::strnlen(info.name.data(), info.name.size()));
+  take(given, "MIG ");
+  auto name = parse_profile(given);
+  if (!name || total_mib <= 0) return std::string(given);
+  name->gb = gb_in_name(info.memory_mib, static_cast<double>(total_mib.value_or(0)));
+  return name->text();
+}
+
+// The older call gives no name.
 std::string work_out_name(unsigned kind, const nvml::InstanceProfileV1& info, double total_mib) {
-  const double share = std::ceil(static_cast<double>(info.memory_mib) / total_mib * 8) / 8;
   const auto* suffix = std::ranges::find(kSuffixes, kind, [](const auto& row) { return row.first; });
-  return fmt::format("{}g.{}gb{}", info.slices, std::lround(share * std::ceil(total_mib / 1024)),
+  return fmt::format("{}g.{}gb{}", info.slices, gb_in_name(info.memory_mib, total_mib),
                      suffix == kSuffixes.end() ? "" : suffix->second);
 }
 
@@ -81,11 +96,7 @@ class Reader {
   Result<std::optional<Profile>> read_profile(unsigned kind) {
     nvml::InstanceProfileV2 info;
     Status status = session_.library().call(nvml::kInstanceProfile, device_, kind, &info);
-    if (status == Status::success) {
-      std::string_view name(info.name.data(), ::strnlen(info.name.data(), info.name.size()));
-      take(name, "MIG ");
-      return profile_from(info, name);
-    }
+    if (status == Status::success) return profile_from(info, usual_name(info, state_.gpu.memory_total_mib));
     if (!nvml::means_absent(status)) return fail(check(nvml::kInstanceProfile.name, status).error());
     // Unlike the newer call, this one answers with MIG off too.
     nvml::InstanceProfileV1 old{};
