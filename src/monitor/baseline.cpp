@@ -92,19 +92,17 @@ void add_loss(Finding finding, const Look& look, Findings& findings) {
   findings.push_back(std::move(finding));
 }
 
-void judge_links(const Look& look, GpuRef ref, const KnownGpu& known, Findings& findings) {
+void judge_links(const Look& look, GpuRef ref, const NodeMemory& memory, const KnownGpu& known, Findings& findings) {
   const Gpu& gpu = look.view.node.gpus[ref];
   const auto is_about_links = [](const std::string& reading) { return reading.starts_with("NVLink"); };
   const bool unreadable = std::ranges::any_of(gpu.failed_readings, is_about_links) ||
                           std::ranges::any_of(gpu.refused_readings, is_about_links);
-  if (look.view.policy.nvlinks_per_gpu || may_lack_links_for_mig(gpu, look.view.node) || unreadable) return;
+  if (look.view.policy.nvlinks_per_gpu || unreadable || !has_lost_links(gpu, look.view.node, memory)) return;
   std::vector<std::string> lost;
   for (const std::int64_t index : known.nvlinks_up) {
     const auto link = std::ranges::find(gpu.nvlinks, index, &NvLink::index);
     if (link == gpu.nvlinks.end() || link->up != true) lost.push_back(std::to_string(index));
   }
-  // Some clouds hand out the same number of links under other indexes.
-  if (lost.empty() || gpu.nvlinks_up() >= std::ssize(known.nvlinks_up)) return;
   add_loss(look.view.about_gpu(ref, {"nvlink-down", critical, Action::reset_gpu},
                                fmt::format("has {} up, and used to have {}",
                                            counted(gpu.nvlinks_up().value_or(0), "NVLink"), known.nvlinks_up.size()),
@@ -152,6 +150,15 @@ bool is_accepted(const Finding& finding, const Look& look, const NodeMemory& mem
 }
 
 }  // namespace
+
+// By their number, since some clouds hand out the same links under other indexes.
+bool has_lost_links(const Gpu& gpu, const Snapshot& node, const NodeMemory& memory) {
+  const auto due = [&](const Gpu& one) -> std::int64_t {
+    const KnownGpu* known = find_known(memory, one.uuid);
+    return known != nullptr ? std::ssize(known->nvlinks_up) : 0;
+  };
+  return gpu.nvlinks_up().value_or(0) < due(gpu) && !lacks_links_for_mig(gpu, node, due);
+}
 
 const KnownGpu* find_known(const NodeMemory& memory, const Text& uuid) {
   const auto found = std::ranges::find_if(memory.gpus, [&](const KnownGpu& gpu) { return gpu.uuid == uuid; });
@@ -239,7 +246,7 @@ void judge_baseline(const Look& look, const NodeMemory& memory, Findings& findin
     const KnownGpu* known = find_known(memory, gpu.uuid);
     if (known == nullptr || !known->expected) continue;
     if (gpu.answered()) {
-      judge_links(look, ref, *known, findings);
+      judge_links(look, ref, memory, *known, findings);
       judge_width(look, ref, *known, findings);
     } else if (!gpu.was_read() && driver_listed_its_gpus(node) &&
                !(look.view.policy.gpus <= node.gpu_count && look.view.policy.gpus)) {

@@ -22,4 +22,7 @@ KnownGpu& known_gpu(NodeMemory& memory, const std::string& uuid, std::int64_t da
 KnownGpu* find_known(NodeMemory& memory, const Text& uuid);
 const KnownGpu* find_known(const NodeMemory& memory, const Text& uuid);
 
+// Whether it has fewer NVLinks up than its baseline, beyond those that MIG has turned off.
+bool has_lost_links(const Gpu& gpu, const Snapshot& node, const NodeMemory& memory);
+
 }  // namespace gpuward

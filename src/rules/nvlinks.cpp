@@ -52,7 +52,7 @@ std::string links_down(const Gpu& gpu) {
 
 void judge_link_count(const NodeView& view, GpuRef ref, Findings& findings) {
   const Gpu& gpu = view.node.gpus[ref];
-  if (may_lack_links_for_mig(gpu, view.node)) return;
+  if (gpu.mig_enabled == true) return;
   Number up = comparable_links(gpu);
   // NVML calls the links of a GPU that has lost them all "not supported".
   const bool has_none =
@@ -63,6 +63,12 @@ void judge_link_count(const NodeView& view, GpuRef ref, Findings& findings) {
                             ? Expectation{*view.policy.nvlinks_per_gpu, critical, "the configuration expects"}
                             : expectation_from_peers(gpu, view.node.gpus);
   if (!expected || *up >= expected->links) return;
+  const auto due = [&](const Gpu& other) {
+    const bool may_be_unbridged =
+        !view.policy.nvlinks_per_gpu && &other != &gpu && other.mig_enabled != true && other.nvlinks_up() <= 0;
+    return may_be_unbridged ? 0 : expected->links;
+  };
+  if (lacks_links_for_mig(gpu, view.node, due)) return;
   const bool drains = expected->severity == critical && !view.is_just_booted();
   findings.push_back(
       view.about_gpu(ref, {"nvlink-down", drains ? critical : warning, drains ? Action::reset_gpu : Action::watch},

@@ -49,6 +49,21 @@ def test_compute_instances_media_extensions_and_wide_slices(mig):
     assert [it["kind"] for it in json.loads(mig.changes.read_text())["gpus"]["0"]["mig"] if it["profile"] == "1g.20gb"] == [7]
 
 
+def test_names_are_those_of_kubernetes_whatever_the_driver_calls_a_profile(mig):
+    mig.scenario(count=1, mig_gb=[10, 20, 39, 79])
+    report = mig.json("apply", "3g.40gb:2")
+    assert report["kubernetes"]["mixed"] == {"nvidia.com/mig-3g.40gb": 2}
+    assert "3g.39gb:2" in report["slurm"]["node_line"]
+    assert mig.json("apply", "3g.40gb:2")["outcome"] == "unchanged"
+    assert mig.json("apply", "3g.39gb:2", status=2)["outcome"] == "impossible"
+
+
+@pytest.mark.parametrize("gpus, said", [("", "is empty"), ("1-7", "no GPU 7")])
+def test_a_list_of_gpus_that_is_empty_or_reaches_too_far_changes_nothing(mig, gpus, said):
+    done = mig.run("apply", "7g.80gb", "--gpus", gpus)
+    assert done.returncode == 64 and said in done.err and mig.calls() == []
+
+
 def test_an_instance_without_a_compute_instance_is_made_usable(mig):
     mig.scenario({0: {"mig_mode": 1, "mig_instances": [{"profile": "7g.80gb"}]}}, count=1)
     assert "nothing can use it" in mig.run("show").out
@@ -114,6 +129,14 @@ def test_a_failure_at_any_step_brings_the_old_layouts_back(mig, step, how):
     report = mig.json("apply", "4g.40gb", "2g.20gb", "--timeout", "3s" if how == "hang" else "1m", status=2)
     assert report["outcome"] == "restored" and report["slurm"] is None
     assert mig.layouts() == old and mig.json("show")["notes"] == []
+
+
+@pytest.mark.parametrize("step, work", [(1, "cannot destroy"), (6, "cannot turn MIG on")])
+def test_a_driver_that_is_in_use_says_by_whom(mig, node, step, work):
+    old = with_old_layouts(mig, mig_fails_at=step, mig_failure=19)
+    (node.root / "sys/module/nvidia_drm").mkdir(parents=True)
+    reason = mig.json("apply", "4g.40gb", "2g.20gb", status=2)["reason"]
+    assert work in reason and "held by the module nvidia_drm" in reason and mig.layouts() == old
 
 
 def test_those_are_all_the_steps(mig):
@@ -215,10 +238,37 @@ def test_an_agent_that_someone_else_paused_stays_paused(mig, agent):
     assert agent.status()["agent"]["paused"]
 
 
-@pytest.mark.parametrize("peer_type, ids", [(0, []), (2, ["nvlink-down"])])
-def test_direct_links_to_a_gpu_in_mig_mode_are_no_loss(mig, agent, peer_type, ids):
-    mig.scenario(count=8, peer_type=peer_type, fabric_state=0)
+def without(*links):
+    return {"links": {str(link): {"state": 0} for link in links}}
+
+
+TO_GPU_0 = range(0, 18, 3)  # in a mesh of four
+MESH = dict.fromkeys((1, 2, 3), without(*TO_GPU_0))
+
+
+@pytest.mark.parametrize("config", ["", '[[expect]]\nhosts = ["*"]\nnvlinks_per_gpu = 18\n'], ids=["baseline", "configured"])
+@pytest.mark.parametrize(
+    "wiring, excused, faults, blamed",
+    [
+        ({"peers": 3, "peer_type": 0}, MESH, dict.fromkeys((1, 2), without(*TO_GPU_0, 1)), {1, 2}),
+        ({"peers": 1, "peer_type": 0}, {1: {"links": DOWN}}, dict.fromkeys((4, 5), without(*range(6))), {4, 5}),
+        ({"peers": 1, "peer_type": 0}, {1: {"links": DOWN}}, dict.fromkeys((4, 5), {"links": DOWN}), {1, 4, 5}),
+        ({"peers": 3, "peer_type": 2}, {}, MESH, {1, 2, 3}),
+    ],
+    ids=["a link of a mesh", "one bridge of three", "a whole pair", "switches"],
+)
+def test_mig_excuses_only_the_direct_links_to_its_gpu(mig, agent, config, wiring, excused, faults, blamed):
+    def show(gpus):
+        mig.scenario(gpus, count=8, fabric_state=0, **wiring)
+
+    def gpus_blamed():
+        return {UUID.index(finding["gpu"]) for finding in agent.status()["findings"] if finding["id"] == "nvlink-down"}
+
+    show({})
+    agent.configure(config)
     agent.start().wait_rounds(3)
-    mig.scenario({0: divided("7g.80gb", links=DOWN), 1: {"links": {"0": {"state": 0}}}}, count=8, peer_type=peer_type, fabric_state=0)
-    agent.wait_rounds()
-    agent.wait_for("drain" if ids else "healthy", *ids)
+    show({0: divided("7g.80gb", links=DOWN), **excused})
+    agent.wait_rounds(3)
+    agent.wait_for("healthy")
+    show({0: divided("7g.80gb", links=DOWN), **excused, **faults})
+    eventually(lambda: gpus_blamed() == blamed)

@@ -6,7 +6,6 @@
 #include "agent/client.h"
 #include "driver/read_driver.h"
 #include "monitor/baseline.h"
-#include "rules/mig_links.h"
 #include "store/history_store.h"
 
 namespace gpuward::mig {
@@ -16,9 +15,7 @@ constexpr Seconds kAgentTimeout{30};
 
 bool has_settled(const Snapshot& node, const NodeMemory& memory) {
   return std::ranges::none_of(node.gpus, [&](const Gpu& gpu) {
-    const KnownGpu* known = find_known(memory, gpu.uuid);
-    return gpu.fabric_state > FabricState::completed || (known != nullptr && !may_lack_links_for_mig(gpu, node) &&
-                                                         gpu.nvlinks_up().value_or(0) < std::ssize(known->nvlinks_up));
+    return gpu.fabric_state > FabricState::completed || has_lost_links(gpu, node, memory);
   });
 }
 

@@ -56,8 +56,8 @@ Status nvmlDeviceGetNvLinkState(Device device, unsigned link, unsigned* active) 
 }
 
 Status nvmlDeviceGetNvLinkRemotePciInfo_v2(Device device, unsigned link, PciInfo* info) {
-  return answer_for_link(__func__, device, link, [&](unsigned /*gpu*/) {
-    fill_pci_info(0x05 + link % 4, info);
+  return answer_for_link(__func__, device, link, [&](unsigned gpu) {
+    fill_pci_info(0x05 + link % static_cast<unsigned>(number(gpu, "peers", 4)), info);
     return Status::success;
   });
 }
