@@ -15,7 +15,7 @@ using json_access::number;
 using json_access::text;
 
 Decimal time_of(const Json& json) {
-  const Decimal time = parse_stamp(text(json));
+  const Decimal time = k8s::parse_stamp(text(json));
   return time > 0 ? time : std::nullopt;
 }
 
