@@ -39,6 +39,15 @@ CASES = {
     "too little GPU memory": ("affinity", 2, "gpu.memory>80000", [node("a", labels={"nvidia.com/gpu.memory": "40960"}), pod(affinity=requires([("nvidia.com/gpu.memory", "Gt", "80000")]))]),
     "template of a Deployment": ("affinity", 2, "template of Deployment web:", [node("a", labels=A100), pod(nodeSelector=H100, labels={"pod-template-hash": "5d9"}, metadata=owned_by("ReplicaSet", "web-5d9"))]),
     "labels but no resource": ("gpu-not-advertised", 2, "a has GPUs, but advertises no", [node("a", None, H100), node("c", None), pod()]),
+    "the labels went with the driver": ("gpu-not-advertised", 2, "advertises no", [node("a", 0), pod(nodeSelector=H100)]),
+    "only the labels are gone": ("affinity", 2, "gpuward k8s lint", [node("a"), node("dead", 0), pod(nodeSelector=H100)]),
+    "NICs named after GPUs": ("gpu-not-advertised", 2, "advertises no", [node("a", 0, offers={"rdma/gpu_rdma": "8", "nvidia.com/p0": "8", "nvidia.com/hostdev": "8"}), pod()]),
+    "an integrated GPU beside dead ones": ("gpu-not-advertised", 2, "advertises no", [node("a", 0, offers={"gpu.intel.com/i915": "1"}), pod()]),
+    "GPUs taken out": ("taint", 2, "a could run it", [node("a", taints=INFERENCE), node("old", 0, {"nvidia.com/gpu.present": "false"}), pod()]),
+    "named after the model": ("resource-name", 2, "nvidia.com/a100: 1", [node("a", None, A100, {"nvidia.com/a100": "8"}), pod()]),
+    "asks by the model": ("resource-name", 2, "nvidia.com/gpu: 1", [node("a"), pod(gpus=0, asks={"nvidia.com/H100": "1"})]),
+    "shared slices under single": ("mig-mismatch", 2, "strategy is single", [node("m", 56, {PRODUCT: "H100-MIG-1g.10gb-SHARED"}), pod(gpus=0, asks={"nvidia.com/mig-1g.10gb": "1"})]),
+    "a bare pod is in the way": ("gpus-in-use", 1, "No controller would start default/x again", [node("a"), pod("x", 8, on="a"), pod()]),
     "an unhealthy GPU": ("gpu-not-advertised", 2, "only 7 as healthy", [node("a", 7, capacity={GPU: "8"}), pod(gpus=8)]),
     "no GPU node": ("gpu-not-advertised", 2, "No node offers", [node("c", None), pod()]),
     "whole GPU among slices": ("mig-mismatch", 2, "nvidia.com/mig-3g.40gb: 1", [node("m", 0, offers=SLICES), pod()]),
@@ -52,6 +61,11 @@ CASES = {
     "too large, beside MIG": ("request-too-large", 2, "over 2 pods", [node("a"), node("m", 0, offers=SLICES), pod(gpus=16)]),
     "too much memory": ("request-too-large", 2, "memory: 512Gi", [node("a"), pod(asks={"memory": "1Ti"})]),
     "full, beside a reserved pool": ("gpus-in-use", 1, "dedicated=inference", [node("a"), node("r", taints=INFERENCE), pod("x", 8, on="a"), pod()]),
+    "full, for half are cordoned": ("cordoned", 1, "other pods leave none", [node("a"), node("b", unschedulable=True), pod("x", 8, on="a"), pod()]),
+    "full, for half are dead": ("gpu-not-advertised", 1, "other pods leave none", [node("a"), node("b", 0), pod("x", 8, on="a"), pod()]),
+    "full, and one of many is cordoned": ("gpus-in-use", 1, "uncordon d", [*map(node, "abc"), node("d", unschedulable=True), *(pod(f"x-{on}", 8, on=on) for on in "abc"), pod()]),
+    "full, and so is the cordoned node": ("gpus-in-use", 1, "default/x (8)", [node("a"), node("b", unschedulable=True), pod("x", 8, on="a"), pod("y", 8, on="b"), pod()]),
+    "preempts, beside a cordoned node": ("gpus-in-use", 1, "will evict", [node("a"), node("b", unschedulable=True), pod("x", 8, on="a"), pod(priority=5)]),
     "slices in use": ("gpus-in-use", 1, "default/x (2)", [node("a"), node("m", 0, offers=SLICES), pod("x", 0, {"nvidia.com/mig-3g.40gb": "2"}, "m"), pod(gpus=0, asks={"nvidia.com/mig-3g.40gb": "1"})]),
     "too few free in all": ("gpus-in-use", 1, "at most 1", [node("a"), node("b"), pod("x", 7, on="a"), pod("y", 7, on="b"), pod(gpus=4)]),
     "terminating pods hold": ("gpus-in-use", 1, "default/x to finish terminating", [node("a"), pod("x", 8, on="a", metadata=LEAVING), pod()]),
@@ -154,6 +168,19 @@ def test_preemption_spares_a_disruption_budget():
     objects = [node("a"), node("b"), pod("x", 8, on="a", labels=WEB), pod("y", 8, on="b", priority=1), pod(priority=5)]
     assert why(dump(*objects))["preemption"] == {"node": "a", "victims": ["default/x"]}
     assert why(dump(*objects, budget))["preemption"] == {"node": "b", "victims": ["default/y"]}
+
+
+def test_a_fix_that_would_break_a_budget_says_so():
+    budget = {"kind": "PodDisruptionBudget", "metadata": {"name": "web"}, "spec": {"selector": {"matchLabels": WEB}}, "status": {"disruptionsAllowed": 0}}
+    assert "would break a disruption budget" in why(dump(node("a"), pod("x", 8, on="a", labels=WEB), pod(), budget))["fix"]
+
+
+def test_a_node_trimmed_to_its_gpus_is_not_too_small():
+    trimmed = {"kind": "Node", "metadata": {"name": "a"}, "status": {"allocatable": {GPU: "8"}}}
+    subject = pod(asks={"cpu": "4", "memory": "16Gi"})
+    assert why(dump(trimmed, pod("x", 8, on="a"), subject))["cause"] == "gpus-in-use"
+    answer = why(dump(trimmed, subject))
+    assert (answer["cause"], answer["certain"], sorted(answer.gaps)) == ("fits", False, ["cpu", "memory"])
 
 
 def test_what_was_not_seen_or_is_not_modelled_is_said():

@@ -41,6 +41,10 @@ void check_room(const Pod& pod, const Node& node, const Occupancy::Load& load, N
 
 }  // namespace
 
+bool is_left_out(const Node& node, std::string_view resource) {
+  return (resource == kCpu || resource == kMemory) && !node.allocatable.list.empty() && !node.allocatable.has(resource);
+}
+
 Obstacles obstacles_when_empty(const Pod& pod, const Node& node) {
   Obstacles obstacles;
   const bool is_shut = node.is_cordoned && !pod.tolerates(kCordon);
@@ -54,7 +58,7 @@ Obstacles obstacles_when_empty(const Pod& pod, const Node& node) {
   if (!pod.accepts(node)) obstacles.push_back({Kind::node_affinity});
   for (const auto& [resource, wanted] : pod.requests.list) {
     const std::int64_t in_all = node.allocatable.of(resource);
-    if (wanted > in_all) obstacles.push_back({Kind::capacity, resource, in_all});
+    if (wanted > in_all && !is_left_out(node, resource)) obstacles.push_back({Kind::capacity, resource, in_all});
   }
   return obstacles;
 }

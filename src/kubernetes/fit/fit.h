@@ -16,6 +16,10 @@ class Neighbours;
 
 constexpr std::int64_t kHighestUserPriority = 1'000'000'000;
 
+// Every kubelet reports CPU and memory, so a node that lists only other resources was trimmed, and is taken to have
+// enough.
+bool is_left_out(const Node& node, std::string_view resource);
+
 // What would keep the pod off even an empty node: cordon, taint, node_affinity and capacity.
 Obstacles obstacles_when_empty(const Pod& pod, const Node& node);
 

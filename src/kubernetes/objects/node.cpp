@@ -42,12 +42,16 @@ bool Node::is_ready() const {
 }
 
 bool Node::has_gpus() const {
+  // Resources at 0 and old labels stay on a node whose GPUs were taken out.
+  if (value_of(labels, "nvidia.com/gpu.present") == "false" && capacity.gpus() == 0 && allocatable.gpus() == 0)
+    return false;
   const auto is_gpu = [](const Amount& amount) { return is_gpu_resource(amount.resource); };
   const auto says_gpu = [](const Label& label) {
     return holds(kGpuLabels, label.key) && label.value != "false" && label.value != "0";
   };
   return std::ranges::any_of(capacity.list, is_gpu) || std::ranges::any_of(allocatable.list, is_gpu) ||
-         std::ranges::any_of(labels, says_gpu);
+         std::ranges::any_of(labels, says_gpu) ||
+         value_of(labels, "karpenter.k8s.aws/instance-gpu-manufacturer") == "nvidia";
 }
 
 }  // namespace gpuward::k8s

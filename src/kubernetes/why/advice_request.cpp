@@ -60,7 +60,9 @@ const Offer& best_substitute(std::string_view wanted, const std::vector<Offer>& 
 
 // Under the strategy `single`, only the product's label tells a slice from a whole GPU.
 std::optional<std::string_view> slice_offered_as_gpu(const Node& node) {
-  return after(value_of(node.labels, "nvidia.com/gpu.product").value_or(""), "-MIG-");
+  const auto profile = after(value_of(node.labels, "nvidia.com/gpu.product").value_or(""), "-MIG-");
+  if (!profile || profile == "INVALID") return std::nullopt;
+  return profile->substr(0, profile->find("-SHARED"));
 }
 
 PodFix use_mixed_strategy() {

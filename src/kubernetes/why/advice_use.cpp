@@ -61,6 +61,12 @@ PodFix clear(const Clearance& clearance) {
           ? fmt::format("Wait for room, or make it on {} by ending {}:", node, names_text(victims))
           : fmt::format("Move {} off {}. There is room on {}, but moving a pod means ending it and starting it again:",
                         names_text(victims), node, names_text(clearance.refuges));
+  std::vector<const Pod*> bare = victims;
+  std::erase_if(bare, [](const Pod* pod) { return !pod->owner_kind.empty(); });
+  std::string cautions;
+  if (!bare.empty()) cautions += fmt::format(". No controller would start {} again", names_text(bare));
+  if (clearance.preemption.budget_violations > 0) cautions += ". That would break a disruption budget";
+  fix.text.insert(fix.text.size() - 1, cautions);
   return fix;
 }
 

@@ -62,6 +62,7 @@ class Explainer {
       advise_on_nearest();
       advise_on_others();
       consider_preemption();
+      consider_outage();
     }
     if (pod_.gates.empty()) return;
     if (!*answer_.fits) answer_.also.insert(answer_.also.begin(), answer_.main);
@@ -101,6 +102,21 @@ class Explainer {
       if (adviser_for(barrier).is_a_way_out && answer_.elsewhere.size() < kMost) {
         answer_.elsewhere.push_back(advise(ruling, barrier));
       }
+    }
+  }
+
+  // When a third of the nodes that suit the pod are out of service, that is why the others are full.
+  void consider_outage() {
+    if (answer_.main.cause != PodCause::gpus_in_use || !answer_.also.empty()) return;
+    const auto nodes_with = [&](PodCause cause, std::size_t most_barriers) {
+      return std::ranges::count_if(rulings_, [&](const Ruling& each) {
+        return each.barriers.size() <= most_barriers && each.barriers.front().distance() == std::pair(false, cause);
+      });
+    };
+    const auto busy = nodes_with(PodCause::gpus_in_use, SIZE_MAX);
+    for (PodHindrance& other : answer_.elsewhere) {
+      const bool is_outage = other.cause >= PodCause::gpu_not_advertised && other.cause <= PodCause::node_not_ready;
+      if (is_outage && 2 * nodes_with(other.cause, 1) >= busy) return std::swap(answer_.main, other);
     }
   }
 
@@ -229,6 +245,12 @@ void note_gaps(const Cluster& cluster, const Pod& pod, std::optional<bool> sees_
   if (!sees_all_pods.value_or(spans_namespaces(cluster)) && *answer.fits) {
     answer.certain = false;
     if (!sees_all_pods) lacks("other pods", "the input has pods of one namespace only, and others may hold the room");
+  }
+  for (const Amount& wanted : pod.requests.list) {
+    if (std::ranges::none_of(cluster.nodes, [&](const Node& node) { return is_left_out(node, wanted.resource); }))
+      continue;
+    if (*answer.fits) answer.certain = false;
+    lacks(std::string(wanted.resource), "some nodes do not say how much they have, and are taken to have enough");
   }
   if (selects_namespaces(pod) && cluster.namespaces.empty()) {
     answer.certain = false;

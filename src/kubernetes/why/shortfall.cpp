@@ -1,3 +1,6 @@
+#include <array>
+
+#include "base/lists.h"
 #include "base/text.h"
 #include "kubernetes/why/survey.h"
 #include "kubernetes/why/wording.h"
@@ -29,6 +32,26 @@ PodCause kind_of_mismatch(std::string_view resource, const std::vector<std::stri
                                                                                  : PodCause::resource_name;
 }
 
+// The "a100" of nvidia.com/a100, or "1g.10gb". NVIDIA's network plugins use that prefix too, with names of any kind.
+bool names_a_model(std::string_view name) {
+  constexpr auto kBrands = std::to_array<std::string_view>({"tesla", "rtx", "geforce", "grid", "quadro"});
+  constexpr auto kSeries =
+      std::to_array<std::string_view>({"a", "b", "h", "l", "p", "t", "v", "ad", "ga", "gb", "gh", "tu"});
+  take(name, "nvidia-");
+  if (std::ranges::any_of(kBrands, [&](std::string_view brand) { return name.starts_with(brand); })) return true;
+  const std::size_t digit = name.find_first_of("0123456789");
+  if (digit == 0) return contains(name, "g.") && contains(name, "gb");
+  // p0 and p1 are ports.
+  return digit != std::string_view::npos && holds(kSeries, name.substr(0, digit)) &&
+         (name[0] != 'p' || name.size() > 2);
+}
+
+// An integrated GPU says nothing of the NVIDIA GPUs beside it.
+bool is_beside_the_point(std::string_view offer, std::string_view wanted, const Node& node) {
+  const bool is_nvidias = value_of(node.labels, "nvidia.com/gpu.present") == "true" || node.capacity.has(wanted);
+  return is_nvidias && wanted.starts_with("nvidia.com/") && is_gpu_resource(offer) && !offer.starts_with("nvidia.com/");
+}
+
 Barrier too_small(const Obstacle& obstacle, std::int64_t in_all) {
   return {obstacle, PodCause::request_too_large,
           fmt::format("only {} {} in all", amount_text(in_all, obstacle.subject), obstacle.subject)};
@@ -39,7 +62,7 @@ Barrier judge_gpus(std::int64_t wanted, const Node& node, const Obstacle& obstac
   const std::int64_t capacity = node.capacity.of(resource);
   std::vector<std::string> offers;
   for (const auto& [name, amount] : node.allocatable.list) {
-    if (amount > 0 && means_a_gpu(name)) offers.emplace_back(name);
+    if (amount > 0 && means_a_gpu(name) && !is_beside_the_point(name, resource, node)) offers.emplace_back(name);
   }
   // For some minutes after a change of MIG or sharing, the old resource keeps its capacity.
   if (obstacle.amount == 0 && !offers.empty()) {
@@ -61,8 +84,11 @@ Barrier judge_gpus(std::int64_t wanted, const Node& node, const Obstacle& obstac
 bool means_a_gpu(std::string_view resource) {
   if (is_gpu_resource(resource)) return true;
   const std::string name = to_lower(resource);
-  // HAMi counts a GPU's memory and cores as resources of their own.
-  return (contains(name, "gpu") || contains(name, "/mig")) && !contains(name, "mem") && !contains(name, "core");
+  // HAMi counts a GPU's memory and cores as resources of their own, and NICs are named after the GPUs that they serve.
+  constexpr auto kOtherThings =
+      std::to_array<std::string_view>({"mem", "core", "rdma", "roce", "sriov", "nic", "network", "direct"});
+  if (std::ranges::any_of(kOtherThings, [&](std::string_view word) { return contains(name, word); })) return false;
+  return contains(name, "gpu") || contains(name, "/mig") || names_a_model(after(name, "nvidia.com/").value_or(""));
 }
 
 Barrier judge_shortfall(const Pod& pod, const Node& node, const Obstacle& obstacle, bool others_offer_it) {

@@ -41,6 +41,8 @@ class Surveyor {
  public:
   Surveyor(const Cluster& cluster, const Pod& pod) : pod_(pod) {
     for (const Node& node : cluster.nodes) {
+      is_discovery_down_ =
+          is_discovery_down_ && node.allocatable.gpus() == 0 && !value_of(node.labels, "nvidia.com/gpu.product");
       if (!pod.accepts(node)) continue;
       for (const Amount& wanted : pod.requests.list) {
         if (node.allocatable.of(wanted.resource) > 0) add_once(offered_, wanted.resource);
@@ -56,6 +58,9 @@ class Surveyor {
       if (std::ranges::find(ruling.barriers, barrier.text, &Barrier::text) != ruling.barriers.end()) continue;
       ruling.barriers.push_back(std::move(barrier));
     }
+    if (has_lost_its_labels(ruling)) {
+      std::erase_if(ruling.barriers, [](const Barrier& each) { return each.cause == PodCause::affinity; });
+    }
     // A node that is down offers no GPUs for that very reason.
     if (std::ranges::find(ruling.barriers, PodCause::node_not_ready, &Barrier::cause) != ruling.barriers.end()) {
       std::erase_if(ruling.barriers, [](const Barrier& each) { return each.cause == PodCause::gpu_not_advertised; });
@@ -65,6 +70,18 @@ class Surveyor {
   }
 
  private:
+  // GPU Feature Discovery needs the driver as the device plugin does, so its labels go when the GPUs go.
+  [[nodiscard]] bool has_lost_its_labels(const Ruling& ruling) const {
+    const auto offers_none = [](const Barrier& each) {
+      return each.cause == PodCause::gpu_not_advertised && each.obstacle.amount == 0;
+    };
+    if (!is_discovery_down_ || std::ranges::none_of(ruling.barriers, offers_none)) return false;
+    const auto unmet = unmet_by(pod_, *ruling.node);
+    return !unmet.empty() && std::ranges::all_of(unmet, [&](const Unmet& each) {
+      return each.requirement.key.starts_with("nvidia.com/") && !value_of(ruling.node->labels, each.requirement.key);
+    });
+  }
+
   [[nodiscard]] Barrier judge(const Node& node, const Obstacle& obstacle) const {
     const std::string_view subject = obstacle.subject;
     switch (obstacle.kind) {
@@ -101,6 +118,7 @@ class Surveyor {
 
   const Pod& pod_;
   std::vector<std::string_view> offered_;  // by some node that the pod selects
+  bool is_discovery_down_ = true;          // no node has its labels, or offers GPUs
 };
 
 // Among nodes that suit the pod, how many things must change. All that other pods cause counts as one.
