@@ -44,8 +44,10 @@ constexpr auto kNames = std::to_array<Name>({
 });
 
 // Init containers that only wait for another link.
-constexpr auto kWaits = std::to_array<Name>(
-    {{"driver-validation", driver}, {"toolkit-validation", toolkit}, {"plugin-validation", device_plugin}});
+constexpr auto kWaits = std::to_array<Name>({{"driver-validation", driver},
+                                             {"nvidia-driver-installer", driver},
+                                             {"toolkit-validation", toolkit},
+                                             {"plugin-validation", device_plugin}});
 
 // A DaemonSet's pod names its node in its affinity before it is bound.
 std::string_view node_meant_for(const Pod& pod) {
@@ -115,7 +117,7 @@ std::optional<BrokenLink> judge_pod(Component component, const Pod& pod, const N
   const bool has_no_image = contains(stuck->reason, "Image");
   const bool has_run = stuck->is_running || stuck->has_failed || stuck->restarts > 0;
   const auto* wait = std::ranges::find(kWaits, stuck->name, &Name::part);
-  if (wait != kWaits.end() && !has_no_image && has_run)
+  if (wait != kWaits.end() && component != driver && !has_no_image && has_run)
     return waiting_for(*wait->component, component, pod, *stuck, node);
 
   const std::string state = stuck->is_running ? "running, but not ready"

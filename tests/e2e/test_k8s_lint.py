@@ -6,13 +6,18 @@ import json
 import pytest
 
 from k8s_sites import (
-    GPU, GPU_TOLERATION, H100, PRODUCT, TOKEN, binding, config_map, daemon, grades, lint, listing, meta, node, operator, policy, secret, workload,
+    GPU, GPU_TOLERATION, H100, PRODUCT, TOKEN, binding, config_map, daemon, gpu_labels, grades, lint, listing, meta, node, operator, policy, secret, workload,
 )
 from support import SHARED, Report, needs_shared, run, write
 
 TAINT = {"key": "dedicated", "value": "inference", "effect": "NoSchedule"}
 IN_POOL = {"dedicated": "inference"}
 DEAD = {"offers": {GPU: 0}}
+
+
+def prefers(operator_name):
+    term = {"matchExpressions": [{"key": PRODUCT, "operator": operator_name}]}
+    return {"affinity": {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 1, "preference": term}]}}}
 
 
 def fleet(**options):
@@ -47,6 +52,42 @@ def test_the_first_broken_link_is_named(pods, cause, command):
     report = lint(node("gpu-1", **DEAD), pods)
     assert grades(report) == [("k8s-gpus-not-offered", "critical")] and report.only["subject"] == "gpu-1"
     assert cause in report.only["summary"] and command in report.only["fix"]
+
+
+def trimmed(name, **status):
+    return {"kind": "Pod", "metadata": meta(name, "kube-system"), "spec": {"nodeName": "gpu-1"}, "status": {"phase": "Running", **status}}
+
+
+@pytest.mark.parametrize("code", [1, 1.0, "n/a", "NaN", None])
+def test_a_trimmed_or_garbled_status_still_names_the_link(code):
+    status = {"name": "main", "restartCount": code, "state": {"terminated": {"exitCode": code, "reason": "Error"}}}
+    report = lint(node("gpu-1", **DEAD), trimmed("nvidia-driver-daemonset-x", containerStatuses=[status]))
+    assert "the driver pod is in Error" in report.only["summary"] and report.err == ""
+
+
+def test_a_trimmed_pod_that_runs_is_sound():
+    plugin = trimmed("nvidia-device-plugin-x", containerStatuses=[{"name": "main", "state": {"running": {}}}])
+    plugin["spec"]["containers"] = [{"name": "main"}]
+    assert lint(node("gpu-1"), plugin)["findings"] == []
+
+
+def test_a_pod_lost_to_a_cut_is_not_called_absent():
+    whole = listing(node("gpu-1", **DEAD), node("gpu-2"), operator("gpu-2", "gpu-1"))
+    report = Report(run("k8s", "lint", "--json", "--from", "-", stdin=whole[: whole.index(b"nvidia-driver-daemonset-gpu-1")]))
+    assert report.only["summary"] == "A Ready node has GPUs and offers none"
+
+
+def test_a_karpenter_node_without_a_device_plugin():
+    assert lint(node("gpu-1", 0, {"karpenter.k8s.aws/instance-gpu-manufacturer": "nvidia"})).ids == ["k8s-gpus-not-offered"]
+    assert lint(node("gpu-1", 0, {"karpenter.k8s.aws/instance-gpu-manufacturer": "amd"}))["findings"] == []
+
+
+def test_gke():
+    labels = {**dict.fromkeys(gpu_labels()), "cloud.google.com/gke-accelerator": "nvidia-l4"}
+    assert lint(node("gpu-1", labels=labels), trimmed("nvidia-gpu-device-plugin-small-cos-x"))["findings"] == []
+    installer = {"name": "nvidia-driver-installer", "restartCount": 5, "state": {"waiting": {"reason": "CrashLoopBackOff"}}}
+    stuck = trimmed("nvidia-gpu-device-plugin-small-cos-x", initContainerStatuses=[installer])
+    assert "the driver does not work" in lint(node("gpu-1", labels=labels, **DEAD), stuck).only["summary"]
 
 
 def test_nodes_in_one_state_are_one_finding():
@@ -107,6 +148,10 @@ def test_missing_feature_labels():
     ("gpu-1", {"image": "nvidia/cuda:12.4", "nodeSelector": {PRODUCT: H100}}, None),
     ("gpu-1", {"image": "nvidia/cuda:12.4", "resourceClaims": [{"name": "gpu", "resourceClaimName": "one"}]}, None),
     ("cpu-1", {"image": "nginx"}, None),
+    ("cpu-1", {"image": "nvcr.io/nvidia/deepstream:7.0"}, "warning"),
+    ("cpu-1", {"image": "nvcr.io/nvidia/k8s-dra-driver-gpu:v25.3.0"}, None),
+    ("cpu-1", prefers("Exists"), "warning"),
+    ("cpu-1", prefers("DoesNotExist"), None),
 ])
 def test_gpu_work_that_requests_no_gpu(on, options, severity):
     report = lint(fleet(), workload("model", on, gpus=0, **options))
@@ -139,6 +184,23 @@ def test_each_missing_part_of_a_pool(missing, severity, summary, fix):
     assert (found["id"], found["severity"]) == ("k8s-pool-incomplete", severity) and summary in found["summary"] and fix in found["fix"]
 
 
+def test_a_label_that_the_pools_pods_await():
+    nodes = [node("pool-1", taints=[TAINT]), node("gpu-1", labels={PRODUCT: "NVIDIA-L40S"})]
+    report = lint(nodes, workload("llm", None, tolerations=[TAINT], nodeSelector={"pool": "inference"}))
+    assert report.only["fix"].endswith("kubectl label --overwrite nodes pool-1 pool=inference")
+
+
+def test_a_pool_that_is_the_whole_fleet_needs_the_toleration():
+    assert "lacks the toleration" in lint(fleet(taints=[TAINT], labels=IN_POOL), workload("llm", None)).only["summary"]
+    assert lint(fleet(taints=[TAINT], labels=IN_POOL), workload("llm", None, schedulingGates=[{"name": "kueue.x-k8s.io/admission"}]))["findings"] == []
+
+
+def test_batch_work_in_an_untainted_pool():
+    site = [node("pool-1", labels={"pool": "inference"}), node("gpu-1"), *workload("llm", None, priority=9, nodeSelector={"pool": "inference"})]
+    assert grades(lint(site, workload("fit", "gpu-1", kind="Job"))) == [("k8s-pool-incomplete", "info")]
+    assert grades(lint(site, workload("fit", "pool-1", kind="Job"))) == [("k8s-pool-incomplete", "warning")]
+
+
 def test_other_taints_and_labels_are_no_pools():
     repair = node("gpu-3", taints=[{"key": "maintenance", "value": "true", "effect": "NoSchedule"}])
     assert lint(fleet(labels={"cloud.google.com/gke-nodepool": "a3"}), repair, workload("llm", "gpu-1", tolerations=[{"operator": "Exists"}]))["findings"] == []
@@ -166,6 +228,21 @@ def test_the_mig_strategy_must_fit_the_fleet():
     by_old_name = lint(divided("mig-1", strategy="mixed"), workload("fit", None, **job))
     assert grades(by_old_name) == critical and "nvidia.com/mig-1g.10gb: 1" in by_old_name.only["fix"]
     assert lint(node("mig-1", labels={**applied, "nvidia.com/mig.config.state": "failed"})).ids == ["k8s-mig-config"]
+
+
+def test_the_layout_tells_of_slices_where_the_product_does_not():
+    def laid_out(layout, gpus):
+        return node("mig-1", labels={"nvidia.com/mig.strategy": "single", "nvidia.com/mig.config": layout}, offers={GPU: gpus})
+
+    assert "a 1g.10gb slice" in lint(laid_out("all-1g.10gb", 56), node("gpu-1")).only["summary"]
+    assert grades(lint(laid_out("all-balanced", 0))) == [("k8s-mig-strategy", "critical")]
+    assert lint(laid_out("all-disabled", 8), node("gpu-1"))["findings"] == []
+
+
+@pytest.mark.parametrize("wanted", [GPU, "nvidia.com/mig-2g.20gb"])
+def test_the_slice_advised_is_not_too_small(wanted):
+    mixed = node("mig-1", offers={"nvidia.com/mig-1g.10gb": 4, "nvidia.com/mig-3g.40gb": 1})
+    assert "nvidia.com/mig-3g.40gb: 1" in lint(mixed, workload("fit", None, kind="Job", resource=wanted)).only["fix"]
 
 
 def with_plugin_config(entries, label=None):
@@ -202,6 +279,19 @@ def test_nvidias_own_configurations_pass():
 def test_production_needs_priority_over_batch(batch_gpus, service, severity):
     report = lint(fleet(), workload("sweep", "gpu-1", "gpu-2", kind="Job", gpus=batch_gpus), workload("llm", None, **service))
     assert grades(report) == ([("k8s-priority", severity)] if severity else [])
+
+
+def test_bare_pods_are_told_apart_by_name():
+    pods = [workload("finetune", "gpu-1", gpus=8)[1], workload("infer", None)[1]]
+    for each in pods:
+        del each["metadata"]["ownerReferences"]
+    assert grades(lint(node("gpu-1"), pods)) == [("k8s-priority", "warning")]
+
+
+def test_a_pod_without_its_templates_hash_belongs_to_its_deployment():
+    owner, pod = workload("model", "cpu-1", gpus=0, image="cuda")
+    del pod["metadata"]["labels"]
+    assert lint(fleet(), owner, pod).only["subject"] == "Deployment shop/model"
 
 
 def test_the_loss_of_one_node():
@@ -261,6 +351,13 @@ def test_a_licence_that_is_absent_or_unseen():
         assert report["findings"] == [] and advice in report.why_unchecked("the vGPU licence")
 
 
+def test_a_licence_in_a_dump_of_few_kinds():
+    assert lint(GUEST, config_map("licensing-config", LICENCE), config_map("other", {}))["findings"] == []
+    assert "has no client_configuration_token.tok" in lint(GUEST, secret("licence", {"gridd.conf": "FeatureType=1"})).only["summary"]
+    named = policy(driver={"licensingConfig": {"configMapName": "licence"}})
+    assert "does not exist" in lint(GUEST, named, config_map("kube-root-ca.crt", {})).only["summary"]
+
+
 def runai(restricts):
     return {"apiVersion": "run.ai/v1", "kind": "RunaiConfig", "metadata": meta("runai", "runai"), "spec": {"global": {"nodeAffinity": {"restrictScheduling": restricts}}}}
 
@@ -276,6 +373,7 @@ def test_runais_node_roles():
     assert "CPU worker role" in lint(worker, runai(True)).only["summary"]
     assert grades(lint(cpu, worker, runai(False))) == [("runai-node-roles", "info")]
     assert "system role" in lint(node("cpu-1", 0, roles("system"), unschedulable=True), node("gpu-1"), runai(False)).only["summary"]
+    assert lint(cpu, worker, node("gpu-2")).only["subject"] == "gpu-2"
     unseen = lint(cpu, worker)
     assert "runaiconfigs" in unseen.why_unchecked("Run:ai's worker roles") and "auth can-i" in unseen.why_unchecked("this kubeconfig's rights")
 
@@ -286,13 +384,15 @@ def test_researchers_bound_to_admin_roles():
     assert "/subjects/1" in lint(site, binding("oops", "cluster-admin", "root", "ada")).only["fix"]
     own_role = lint(site, binding("a", "runai-system-administrator", "ada"), binding("b", "runai-system-administrator-ns", "ada", namespace="runai-vision"))
     assert "access rule" in own_role.only["fix"]
+    assert "researcher's name" in lint(site, binding("d", "cluster-admin", "ml-researchers")).only["summary"]
+    assert lint(site, binding("e", "runai-admin", "ada")).ids == ["runai-researcher-admin"]
     almighty = {"kind": "ClusterRole", "metadata": meta("helpers"), "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]}
     assert lint(site, almighty, binding("c", "helpers", "ada")).ids == ["runai-researcher-admin"]
 
 
 @needs_shared
 def test_clusters_saved_from_a_real_control_plane():
-    expected = {"p03": ["k8s-labels-missing"], "p04": ["k8s-gpus-not-offered"], "p06": ["k8s-mig-strategy"]}
+    expected = {"p02": ["k8s-pool-incomplete"], "p03": ["k8s-labels-missing"], "p04": ["k8s-gpus-not-offered"], "p06": ["k8s-mig-strategy"]}
     for path in sorted((SHARED / "cases/pending").glob("p*.json")):
         report = Report(run("k8s", "lint", "--json", "--from", path))
         assert [name for name, severity in grades(report) if severity != "info"] == expected.get(path.stem, []), path

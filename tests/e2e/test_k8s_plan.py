@@ -112,6 +112,12 @@ def test_what_cannot_be_patched_is_left_in_comments():
     assert all("tolerations:" in step["yaml"] and "nodeAffinity:" in step["yaml"] for step in made["steps"][-2:])
 
 
+def test_an_unread_operator_keeps_its_built_in_toleration():
+    made = plan([node("gpu-1"), operator("gpu-1")], "pool", "a", "--nodes", "gpu-1")
+    assert f"key: {GPU}" in made["steps"][0]["yaml"] and "key: dedicated" in made["steps"][0]["yaml"]
+    assert "before you run the script" in made["cautions"][0]
+
+
 def test_priority_goes_just_above_batch():
     site = [node("gpu-1", 2), workload("fit", "gpu-1", kind="Job", priority=500), workload("llm", None, gpus=2), workload("lab", "gpu-1", namespace="dev")]
     made = plan(site, "priority")

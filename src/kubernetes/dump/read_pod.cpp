@@ -1,6 +1,7 @@
 #include <array>
 
 #include "base/lists.h"
+#include "base/text.h"
 #include "kubernetes/dump/fields.h"
 
 namespace gpuward::k8s {
@@ -8,6 +9,10 @@ namespace {
 
 using Operator = Requirement::Operator;
 constexpr std::string_view kRequired = "requiredDuringSchedulingIgnoredDuringExecution";
+
+std::optional<std::int64_t> whole_part(Value number) {
+  return parse_integer(number.text().substr(0, number.text().find('.')));
+}
 
 class PodReader {
  public:
@@ -159,10 +164,16 @@ class PodReader {
     }
     for (const std::string_view key : {"initContainerStatuses", "containerStatuses"}) {
       for (const Value each : fields_.list(status[key])) {
-        const auto container = std::ranges::find(pod_.containers, each["name"].text(), &Container::name);
-        if (container != pod_.containers.end()) read_state(each, *container);
+        read_state(each, container_named(fields_.text(each["name"]), key == "initContainerStatuses"));
       }
     }
+  }
+
+  // A trimmed pod may have a container's status without its spec.
+  Container& container_named(std::string_view name, bool is_init) {
+    const auto found = std::ranges::find(pod_.containers, name, &Container::name);
+    if (found != pod_.containers.end()) return *found;
+    return pod_.containers.emplace_back(Container{.name = name, .is_init = is_init});
   }
 
   void read_state(Value status, Container& container) {
@@ -171,10 +182,13 @@ class PodReader {
     const Value cause = ended ? ended : state["waiting"];
     container.reason = fields_.text(cause["reason"]);
     container.message = fields_.text(cause["message"]);
-    container.restarts = fields_.integer(status["restartCount"]).value_or(0);
-    container.is_ready = status["ready"].is_true();
+    // Scheduling depends on neither number, so one that is garbled is no reason to refuse the dump.
+    container.restarts = whole_part(status["restartCount"]).value_or(0);
+    const auto exit_code = whole_part(ended["exitCode"]);
+    container.has_failed =
+        exit_code ? *exit_code != 0 : ended && !container.reason.empty() && container.reason != "Completed";
     container.is_running = static_cast<bool>(state["running"]);
-    container.has_failed = fields_.integer(ended["exitCode"]).value_or(0) != 0;
+    container.is_ready = status["ready"] ? status["ready"].is_true() : container.is_running && !container.is_init;
   }
 
   Fields& fields_;

@@ -33,6 +33,11 @@ std::optional<BrokenLink> broken_discovery(const Survey& survey, const Node& nod
 void check_gpu_nodes(const Survey& survey, bool is_expected, LintLog& log) {
   for (const Node* node : survey.gpu_nodes) {
     if (!node->is_ready() || node->allocatable.gpus() == 0 || !label_of(*node, kProductLabel).empty()) continue;
+    // GKE and EKS name the model in labels of their own.
+    const auto has = [&](std::string_view key) { return !label_of(*node, key).empty(); };
+    if (!is_expected && (has("cloud.google.com/gke-accelerator") || has("k8s.amazonaws.com/accelerator") ||
+                         has("karpenter.k8s.aws/instance-gpu-name")))
+      continue;
     Remark remark{is_expected ? Severity::warning : Severity::info,
                   "k8s-labels-missing",
                   {std::string(node->name)},

@@ -83,7 +83,9 @@ void check_licensing(const Site& site, const Licensing& licensing, const std::ve
   const auto& stores = is_secret ? site.secrets : site.config_maps;
   if (const auto store = stores.find(name); store != stores.end())
     return check_store(licensing, name, store->second, guests, log);
-  if (site.is_live && !site.refusals.contains(kind)) {
+  // Every namespace has this ConfigMap, so a file that has it lists them all.
+  const bool is_listed = !is_secret && site.config_maps.contains({name.first, "kube-root-ca.crt"});
+  if (site.is_live ? !site.refusals.contains(kind) : is_listed) {
     return log.add(
         {Severity::critical, kId, guests,
          fmt::format("The driver's licence is to come from {} {}/{}, which does not exist, so its pod cannot start",
@@ -93,6 +95,19 @@ void check_licensing(const Site& site, const Licensing& licensing, const std::ve
   log.skip("the vGPU licence", site.why_unknown(kind, fmt::format("{} -n {} {}", to_lower(kind), shell_word(name.first),
                                                                   shell_word(name.second))) +
                                    (site.is_live ? "" : " (it holds the token, so keep that file private)"));
+}
+
+// Without the ClusterPolicy, the usual name and the two files tell which object holds the licence.
+void check_likely_stores(const Site& site, const std::vector<std::string>& guests, LintLog& log) {
+  for (const bool is_secret : {true, false}) {
+    for (const auto& [name, store] : is_secret ? site.secrets : site.config_maps) {
+      const auto conf = store.entries.find(kGriddConf);
+      if (name.second != kUsualName && conf == store.entries.end() && !store.entries.contains(kClientToken)) continue;
+      const std::string text = conf == store.entries.end() ? "" : conf->second.text.value_or("");
+      const bool names_a_server = !setting_in(text, "ServerAddress").value_or("").empty();
+      check_store({.secret = is_secret ? name.second : "", .uses_token = !names_a_server}, name, store, guests, log);
+    }
+  }
 }
 
 }  // namespace
@@ -110,6 +125,7 @@ void check_licences(const Survey& survey, LintLog& log) {
     is_configured = true;
     check_licensing(site, licensing, guests, log);
   }
+  if (!site.policy && site.licensings.empty()) check_likely_stores(site, guests, log);
   if (is_configured || guests.empty()) return;
   if (!site.licensings.empty()) {
     log.add({Severity::warning, kId, guests,

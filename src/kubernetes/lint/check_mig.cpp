@@ -1,6 +1,7 @@
 // Whether the MIG strategy fits the fleet, and requests fit the strategy.
 
 #include "kubernetes/lint/checks.h"
+#include "mig/profile.h"
 
 namespace gpuward::k8s::setup {
 namespace {
@@ -28,13 +29,14 @@ void check_node(const Survey& survey, const Node& node, LintLog& log) {
                  manager != nullptr ? shell_word(manager->name) : "-l app=nvidia-mig-manager --tail=50")});
   }
   if (defeats_single(node)) {
-    log.add(
-        {Severity::critical,
-         kId,
-         subject,
-         "The single strategy offers nothing on a node whose slices differ, or whose GPUs are not all divided",
-         mixed_fix(survey),
-         {{fmt::format("node {}", node.name), fmt::format("{}={}", kProductLabel, label_of(node, kProductLabel))}}});
+    log.add({Severity::critical,
+             kId,
+             subject,
+             "The single strategy offers nothing on a node whose slices differ, or whose GPUs are not all divided",
+             mixed_fix(survey),
+             {{fmt::format("node {}", node.name),
+               layout == "all-balanced" ? fmt::format("nvidia.com/mig.config={}", layout)
+                                        : fmt::format("{}={}", kProductLabel, label_of(node, kProductLabel))}}});
   }
   std::string_view strategy = label_of(node, "nvidia.com/mig.strategy");
   if (strategy.empty() && survey.site.policy) strategy = survey.site.policy->mig_strategy;
@@ -77,6 +79,20 @@ void check_one_name(const Survey& survey, LintLog& log) {
        mixed_fix(survey)});
 }
 
+// The smallest that is no smaller than what is wanted, else the largest.
+std::string_view substitute_for(std::string_view wanted, const std::vector<std::string>& slices) {
+  const auto size = [](std::string_view resource) {
+    const auto profile = take(resource, kMigPrefix) ? mig::parse_profile(resource) : std::nullopt;
+    return profile ? std::pair(profile->gb, profile->slices) : std::pair(0, 0);
+  };
+  const auto least = size(wanted);
+  return *std::ranges::min_element(slices, {}, [&](const std::string& each) {
+    const auto [gb, parts] = size(each);
+    const int order = wanted != kWholeGpu && gb >= least.first && parts >= least.second ? 1 : -1;
+    return std::tuple(-order, order * gb, order * parts);
+  });
+}
+
 void check_request(const Survey& survey, const Workload& workload, LintLog& log) {
   const Amount wanted = gpu_request(*workload.pattern);
   if (wanted.resource != kWholeGpu && !wanted.resource.starts_with(kMigPrefix)) return;
@@ -106,7 +122,7 @@ void check_request(const Survey& survey, const Workload& workload, LintLog& log)
              {workload.title()},
              fmt::format("{} requests {}, which none of its nodes offers; their slices are {}", workload.title(),
                          wanted.resource, some_of(slices, 8)),
-             as_fix(change_pods(workload, {.gpus = Amount{slices.front(), wanted.value}},
+             as_fix(change_pods(workload, {.gpus = Amount{substitute_for(wanted.resource, slices), wanted.value}},
                                 "Request a slice that is large enough for it, such as this one."))});
   } else if (wanted.resource != kWholeGpu && !survey.gpu_nodes.empty()) {
     log.add({severity,

@@ -38,6 +38,12 @@ bool is_being_changed(const Node& node) {
          !holds(std::array<std::string_view, 4>{"", "upgrade-done", "upgrade-failed", "upgrade-required"}, upgrade);
 }
 
+// A pod that is not in a partial input may run all the same.
+bool may_be_unread(const Site& site, const BrokenLink& link) {
+  const bool is_missing = link.state == State::unseen || link.state == State::absent;
+  return is_missing && (!site.knows("Pod") || !site.unreadable.empty());
+}
+
 void explain_none(const Survey& survey, const Node& node, LintLog& log) {
   const auto link = survey.chain.first_broken(node);
   Remark remark{
@@ -49,7 +55,7 @@ void explain_none(const Survey& survey, const Node& node, LintLog& log) {
     remark.fix = plugin_log_fix(survey, node,
                                 "The plugin found no healthy GPU, or did not register with the kubelet. Run gpuward "
                                 "check on the node, and read the log:");
-  } else if (link->state == State::unseen && !survey.site.knows("Pod")) {
+  } else if (may_be_unread(survey.site, *link)) {
     remark.summary = what;
     remark.fix = "See which of its driver, toolkit and device plugin pods is not running:\nkubectl get pods -A " +
                  shell_word(fmt::format("--field-selector=spec.nodeName={}", node.name));

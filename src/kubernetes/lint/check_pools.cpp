@@ -38,14 +38,18 @@ void check_nodes(const Survey& survey, const Pool& pool, LintLog& log) {
   }
 }
 
-void check_toleration(const Workload& workload, const Pool& pool, const Nodes& accepted, LintLog& log) {
-  if (accepted.empty() ||
-      !std::ranges::all_of(accepted, [&](const Node* node) { return has_taint(*node, pool.taint); }))
+void check_toleration(const Survey& survey, const Workload& workload, const Pool& pool, LintLog& log) {
+  const Pod& pod = *workload.pattern;
+  const auto is_accepted = [&](const Node* node) { return pod.accepts(*node); };
+  const auto is_way_out = [&](const Node* node) { return !has_taint(*node, pool.taint) && is_accepted(node); };
+  // Kueue adds tolerations when it lifts its gate.
+  if (!pod.gates.empty() || std::ranges::any_of(survey.gpu_nodes, is_way_out) ||
+      std::ranges::none_of(pool.nodes, is_accepted))
     return;
   log.add({workload.waiting().empty() ? Severity::warning : Severity::critical,
            kId,
            {workload.title()},
-           fmt::format("{} chooses only nodes with the taint {} and lacks the toleration, so its new pods have no node",
+           fmt::format("{} can use only nodes with the taint {} and lacks the toleration, so its new pods have no node",
                        workload.title(), pool.taint.describe()),
            as_fix(change_pods(workload, {.tolerate = pool.taint}, "Add the toleration."))});
 }
@@ -86,17 +90,6 @@ void check_daemons(const Survey& survey, const Pool& pool, LintLog& log) {
   }
 }
 
-// The labels that it requires one value of.
-Labels required_labels(const Pod& pod) {
-  Labels labels = pod.node_selector;
-  if (!pod.node_affinity || pod.node_affinity->size() != 1) return labels;
-  for (const Requirement& each : pod.node_affinity->front()) {
-    if (each.op == Requirement::Operator::in && each.values.size() == 1 && !each.is_field)
-      labels.push_back({each.key, each.values.front()});
-  }
-  return labels;
-}
-
 // Pools of which no node is tainted, by label, with the taint that each should have.
 std::map<std::pair<std::string_view, std::string_view>, Taint> untainted_pools(const Survey& survey) {
   std::map<std::pair<std::string_view, std::string_view>, Taint> found;
@@ -119,6 +112,24 @@ std::map<std::pair<std::string_view, std::string_view>, Taint> untainted_pools(c
   return found;
 }
 
+// Production is kept to the nodes with that label, and batch work that never asked for them holds their GPUs.
+bool is_invaded(const Survey& survey, const Label& label) {
+  const auto is_inside = [&](const Pod* pod) {
+    const Node* node = survey.cluster.node(pod->node);
+    return node != nullptr && has_label(*node, label);
+  };
+  bool has_member = false;
+  bool has_stranger = false;
+  for (const Workload& workload : survey.workloads) {
+    if (!workload.asks_for_gpus()) continue;
+    const bool requires_it = value_of(required_labels(*workload.pattern), label.key) == label.value;
+    has_member = has_member || (requires_it && workload.role == Role::production);
+    has_stranger =
+        has_stranger || (!requires_it && workload.role == Role::batch && std::ranges::any_of(workload.pods, is_inside));
+  }
+  return has_member && has_stranger;
+}
+
 void check_untainted(const Survey& survey, const std::vector<Pool>& pools, LintLog& log) {
   for (const auto& [name, taint] : untainted_pools(survey)) {
     const Label label{name.first, name.second};
@@ -130,8 +141,8 @@ void check_untainted(const Survey& survey, const std::vector<Pool>& pools, LintL
     const auto expects_it = [&, &wanted = taint](const Workload& each) {
       return each.asks_for_gpus() && tolerates_by_name(*each.pattern, wanted);
     };
-    const bool is_meant =
-        has_word(label.key, {"dedicated", "reserved"}) || std::ranges::any_of(survey.workloads, expects_it);
+    const bool is_meant = has_word(label.key, {"dedicated", "reserved"}) ||
+                          std::ranges::any_of(survey.workloads, expects_it) || is_invaded(survey, label);
     if (!is_meant && nodes.size() == survey.gpu_nodes.size()) continue;
     log.add({is_meant ? Severity::warning : Severity::info, kId, names_of(nodes),
              fmt::format("Nodes with the label {}={} have no taint, so any pod can take their GPUs", label.key,
@@ -154,12 +165,9 @@ void check_pools(const Survey& survey, LintLog& log) {
   for (const Workload& workload : survey.workloads) {
     if (pools.empty() || !workload.asks_for_gpus()) continue;
     const Pod& pod = *workload.pattern;
-    const bool chooses = pod.node_affinity || !pod.node_selector.empty();
-    const Nodes accepted =
-        chooses ? those_that(survey.gpu_nodes, [&](const Node* node) { return pod.accepts(*node); }) : Nodes{};
     for (const Pool& pool : pools) {
       if (!pod.tolerates(pool.taint)) {
-        check_toleration(workload, pool, accepted, log);
+        check_toleration(survey, workload, pool, log);
       } else if (tolerates_by_name(pod, pool.taint) && (pool.label_is_its_own || sounds_like_a_pool(pool.taint.key))) {
         check_affinity(survey, workload, pool, pools, log);
       }

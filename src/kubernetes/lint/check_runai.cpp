@@ -46,6 +46,13 @@ void check_worker_roles(const Survey& survey, LintLog& log) {
   }
   if (!restricts) {
     log.skip("Run:ai's worker roles", survey.site.why_unknown("RunaiConfig", "runaiconfigs.run.ai -A"));
+    if (!gpu_workers.empty() && !left_out.empty()) {
+      log.add(
+          {Severity::warning, "runai-node-roles", names_of(left_out),
+           "GPU nodes lack the GPU worker role that others have, so Run:ai gives them no GPU work if it restricts "
+           "scheduling by role",
+           as_fix(label_nodes(left_out, kGpuRole, "true", "Unless they are kept from Run:ai, give them the role."))});
+    }
   } else if (!*restricts && (!gpu_workers.empty() || has_cpu_workers)) {
     log.add({Severity::info,
              "runai-node-roles",
@@ -106,8 +113,10 @@ void check_own_rights(const Site& site, LintLog& log) {
 
 bool makes_admins(const Site& site, const NameInSpace& name, const RoleBinding& binding) {
   if (is_one_of(binding.role, kAdminRoles)) return true;
-  const bool is_mighty = binding.is_of_cluster_role && (binding.role == "cluster-admin" || binding.role == "admin" ||
-                                                        site.almighty_roles.contains(binding.role));
+  const bool is_mighty =
+      binding.is_of_cluster_role && (binding.role == "cluster-admin" || binding.role == "admin" ||
+                                     (binding.role.starts_with("runai-") && binding.role.ends_with("-admin")) ||
+                                     site.almighty_roles.contains(binding.role));
   // Anyone may be the administrator of a namespace of their own.
   return is_mighty && (name.first.empty() || name.first == "runai" || name.first.starts_with("runai-"));
 }
@@ -126,19 +135,29 @@ std::string removal_fix(const NameInSpace& name, const RoleBinding& binding, std
   return as_fix(step);
 }
 
+// Each with what shows it.
+std::map<Subject, std::string> researchers_of(const Site& site) {
+  std::map<Subject, std::string> researchers;
+  for (const auto& [name, binding] : site.bindings) {
+    for (const Subject& subject : binding.subjects) {
+      if (subject.kind == "ServiceAccount") continue;
+      if (is_one_of(binding.role, kResearcherRoles)) {
+        researchers[subject] = fmt::format("has the researcher's role {}", binding.role);
+      } else if (has_word(subject.name, {"researcher", "researchers"})) {
+        researchers.emplace(subject, "has a researcher's name");
+      }
+    }
+  }
+  if (!researchers.empty()) researchers.emplace(Subject{"Group", "system:authenticated"}, "has every researcher in it");
+  return researchers;
+}
+
 void check_researchers(const Site& site, LintLog& log) {
   for (const std::string_view kind : {"ClusterRoleBinding", "RoleBinding"}) {
     if (!site.knows(kind))
       log.skip("Run:ai's researchers", site.why_unknown(kind, "clusterrolebindings,rolebindings,clusterroles -A"));
   }
-  std::map<Subject, std::string_view> researchers;
-  for (const auto& [name, binding] : site.bindings) {
-    if (!is_one_of(binding.role, kResearcherRoles)) continue;
-    for (const Subject& subject : binding.subjects) {
-      if (subject.kind != "ServiceAccount") researchers.emplace(subject, binding.role);
-    }
-  }
-  if (!researchers.empty()) researchers.emplace(Subject{"Group", "system:authenticated"}, researchers.begin()->second);
+  const std::map<Subject, std::string> researchers = researchers_of(site);
   for (const auto& [name, binding] : site.bindings) {
     if (!makes_admins(site, name, binding)) continue;
     // From the last, so that each removal leaves the positions before it true.
@@ -149,15 +168,14 @@ void check_researchers(const Site& site, LintLog& log) {
       const bool is_its_own = is_one_of(binding.role, kAdminRoles);
       const std::string place = name.first.empty() ? "clusterrolebinding " + name.second
                                                    : fmt::format("rolebinding {}/{}", name.first, name.second);
-      log.add(
-          {Severity::warning,
-           "runai-researcher-admin",
-           {},
-           fmt::format(
-               "{} {} has the researcher's role {}, and also {}", subject.kind, subject.name, researcher->second,
-               is_its_own ? "one of Run:ai's administrator roles" : fmt::format("{} through {}", binding.role, place)),
-           removal_fix(name, binding, position),
-           {{place, binding.role}}});
+      log.add({Severity::warning,
+               "runai-researcher-admin",
+               {},
+               fmt::format("{} {} {}, and also has {}", subject.kind, subject.name, researcher->second,
+                           is_its_own ? "one of Run:ai's administrator roles"
+                                      : fmt::format("{} through {}", binding.role, place)),
+               removal_fix(name, binding, position),
+               {{place, binding.role}}});
     }
   }
 }

@@ -37,6 +37,22 @@ std::optional<Label> label_like_taint(const Pool& pool) {
   return found;
 }
 
+// One that the pool's pods require, and that was never put on a node.
+std::optional<Label> label_awaited(const Pool& pool, const Survey& survey) {
+  for (const Workload& workload : survey.workloads) {
+    if (!workload.asks_for_gpus() || !tolerates_by_name(*workload.pattern, pool.taint)) continue;
+    for (const Label& label : required_labels(*workload.pattern)) {
+      const auto has_it = [&](const Node& node) { return value_of(node.labels, label.key) == label.value; };
+      const bool repeats_taint =
+          label.value == pool.taint.value && (label.key == pool.taint.key || label.value != "true");
+      if ((repeats_taint || (pool.taint.value.empty() && label.key == pool.taint.key)) &&
+          std::ranges::none_of(survey.cluster.nodes, has_it))
+        return label;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Label> label_of_just(const Nodes& nodes, const Survey& survey) {
   for (const Label& label : nodes.front()->labels) {
     const auto has_it = [&](const Node* node) { return value_of(node->labels, label.key) == label.value; };
@@ -61,6 +77,16 @@ bool tolerates_by_name(const Pod& pod, const Taint& taint) {
                              [&](const Toleration& each) { return !each.key.empty() && each.tolerates(taint); });
 }
 
+Labels required_labels(const Pod& pod) {
+  Labels labels = pod.node_selector;
+  if (!pod.node_affinity || pod.node_affinity->size() != 1) return labels;
+  for (const Requirement& each : pod.node_affinity->front()) {
+    if (each.op == Requirement::Operator::in && each.values.size() == 1 && !each.is_field)
+      labels.push_back({each.key, each.values.front()});
+  }
+  return labels;
+}
+
 bool sounds_like_a_pool(std::string_view key) {
   return has_word(key, {"dedicated", "reserved", "pool", "nodepool", "workload", "purpose", "team", "tenant"});
 }
@@ -77,6 +103,7 @@ std::vector<Pool> pools_of(const Survey& survey) {
   std::vector<Pool> pools;
   for (auto& [key, pool] : by_taint) {
     pool.label = label_like_taint(pool);
+    if (!pool.label) pool.label = label_awaited(pool, survey);
     pool.label_is_its_own = pool.label.has_value();
     // A taint for repairs, say, is no pool.
     const auto is_member = [&taint = pool.taint](const Workload& each) {

@@ -20,6 +20,8 @@ std::vector<Pool> pools_of(const Survey& survey);
 bool has_taint(const Node& node, const Taint& taint);
 // By a toleration that names it, unlike one that tolerates everything.
 bool tolerates_by_name(const Pod& pod, const Taint& taint);
+// The labels that it requires one value of.
+Labels required_labels(const Pod& pod);
 // Such as "dedicated" or "example.com/pool".
 bool sounds_like_a_pool(std::string_view key);
 

@@ -19,12 +19,31 @@ constexpr auto kGpuImageMarks = std::to_array<std::string_view>({
     "nvidia/tensorflow",
     "nvidia/tensorrt",
     "nvidia/nemo",
+    "nvidia/jax",
+    "nvidia/deepstream",
+    "nvidia/riva",
     "tritonserver",
     "nvcr.io/nim/",
     "vllm-openai",
+    "lmsysorg/sglang",
     "text-generation-inference",
     "rapidsai/",
 });
+
+// These look after GPUs, and use none.
+constexpr auto kToolImageMarks =
+    std::to_array<std::string_view>({"operator", "dra-driver", "exporter", "device-plugin"});
+
+std::string preference_for_gpus(const std::vector<Selector>& preferred) {
+  for (const Selector& term : preferred) {
+    for (const Requirement& each : term) {
+      const bool shuns = each.op == Requirement::Operator::not_in || each.op == Requirement::Operator::does_not_exist ||
+                         holds(each.values, "false");
+      if (each.key.starts_with("nvidia.com/gpu") && !shuns) return "a preference for " + each.describe();
+    }
+  }
+  return "";
+}
 
 }  // namespace
 
@@ -57,11 +76,14 @@ std::string Pod::gpu_hint() const {
     if (holds(kNoDevices, container.visible_devices)) continue;
     if (!container.visible_devices.empty()) return fmt::format("NVIDIA_VISIBLE_DEVICES={}", container.visible_devices);
     const auto is_in_image = [&](std::string_view mark) { return contains(container.image, mark); };
-    if (!container.is_init && std::ranges::any_of(kGpuImageMarks, is_in_image)) {
+    if (!container.is_init && std::ranges::any_of(kGpuImageMarks, is_in_image) &&
+        std::ranges::none_of(kToolImageMarks, is_in_image)) {
       return fmt::format("image {}", container.image);
     }
   }
-  return runtime_class.starts_with("nvidia") ? fmt::format("runtime class {}", runtime_class) : "";
+  if (runtime_class.starts_with("nvidia")) return fmt::format("runtime class {}", runtime_class);
+  const auto needs_none = [&](const Container& each) { return holds(kNoDevices, each.visible_devices); };
+  return std::ranges::any_of(containers, needs_none) ? "" : preference_for_gpus(preferred_nodes);
 }
 
 }  // namespace gpuward::k8s

@@ -29,6 +29,10 @@ void admit_daemons(Draft& draft, const Nodes& nodes, const Taint& taint) {
   }
   if (operator_lacks_it) {
     draft.plan.steps.push_back(tolerate_in_operator(survey, taint));
+    if (draft.plan.steps.back().is_manual())
+      draft.plan.cautions.emplace_back(
+          "Give the GPU Operator its toleration before you run the script, or the nodes lose their GPUs when its pods "
+          "next restart.");
     draft.plan.cautions.emplace_back(
         "A new toleration makes the GPU Operator replace its pods on all GPU nodes. With automatic driver upgrades on, "
         "that can evict GPU workloads as an upgrade does.");

@@ -186,14 +186,15 @@ KubectlStep use_plugin_config(const Survey& survey, std::string_view config_map)
 KubectlStep tolerate_in_operator(const Survey& survey, const Taint& taint) {
   const std::string purpose =
       fmt::format("Let the GPU Operator's pods onto nodes with the taint {}.", taint.describe());
-  if (!survey.site.policy) {
-    return {purpose + " Its ClusterPolicy was not read, so add this to the list there:",
-            {},
-            write_yaml(under({"spec", "daemonsets", "tolerations"}, tolerations_with("", taint)))};
-  }
   // Any list takes the place of the built-in toleration.
+  const std::string built_in = dump(tolerations_with("", {kWholeGpu, "", "NoSchedule"}));
+  if (!survey.site.policy) {
+    return {purpose + " Its ClusterPolicy was not read, so see that the list there has these:",
+            {},
+            write_yaml(under({"spec", "daemonsets", "tolerations"}, tolerations_with(built_in, taint)))};
+  }
   const std::string& own = survey.site.policy->tolerations;
-  const std::string present = own == "[]" ? dump(tolerations_with("", {kWholeGpu, "", "NoSchedule"})) : own;
+  const std::string present = own == "[]" ? built_in : own;
   return change_operator(
       survey, merge_patch({"spec", "daemonsets", "tolerations"}, dump(tolerations_with(present, taint))), {}, purpose);
 }

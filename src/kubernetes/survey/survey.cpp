@@ -14,6 +14,14 @@ bool has_only_other_gpus(const Node& node) {
   return std::ranges::any_of(node.allocatable.list, is_gpu) && std::ranges::none_of(node.allocatable.list, is_nvidias);
 }
 
+std::string_view applied_under_single(const Node& node) {
+  const bool is_applied = value_of(node.labels, "nvidia.com/mig.config.state").value_or("success") == "success";
+  return is_applied && label_of(node, "nvidia.com/mig.strategy") == "single" &&
+                 label_of(node, "nvidia.com/mig.capable") != "false"
+             ? label_of(node, "nvidia.com/mig.config")
+             : "";
+}
+
 }  // namespace
 
 Survey::Survey(const Site& its_site)
@@ -59,11 +67,16 @@ std::int64_t number_in_label(const Node& node, std::string_view key) {
 std::string_view single_profile(const Node& node) {
   std::string_view profile = after(label_of(node, kProductLabel), "-MIG-").value_or("");
   if (profile.ends_with("-SHARED")) profile.remove_suffix(std::string_view("-SHARED").size());
-  return profile == "INVALID" ? "" : profile;
+  if (!profile.empty()) return profile == "INVALID" ? "" : profile;
+  // Without GPU Feature Discovery's word for it, mig-manager's layout tells.
+  std::string_view layout = applied_under_single(node);
+  const bool is_one_profile = take(layout, "all-") && !layout.empty() && is_digit(layout.front());
+  return is_one_profile && node.allocatable.of(kWholeGpu) > 0 ? layout : "";
 }
 
 bool defeats_single(const Node& node) {
-  return label_of(node, kProductLabel).ends_with("-MIG-INVALID");
+  return label_of(node, kProductLabel).ends_with("-MIG-INVALID") ||
+         (applied_under_single(node) == "all-balanced" && node.allocatable.gpus() == 0);
 }
 
 Amount gpu_request(const Pod& pod) {

@@ -24,6 +24,10 @@ Key key_of(const Pod& pod, const Site& site) {
   const std::string suffix = fmt::format("-{}", value_of(pod.labels, "pod-template-hash").value_or(""));
   if (pod.owner_kind == "ReplicaSet" && pod.owner_name.ends_with(suffix))
     return {name_space, "Deployment", std::string(pod.owner_name.substr(0, pod.owner_name.size() - suffix.size()))};
+  if (pod.owner_kind == "ReplicaSet") {
+    Key stem{name_space, "Deployment", pod.owner_name.substr(0, pod.owner_name.rfind('-'))};
+    if (site.controllers.contains(stem)) return stem;
+  }
   Key key{name_space, pod.owner_kind, pod.owner_name};
   const auto job = site.controllers.find(key);
   if (job != site.controllers.end() && job->second.owner_kind == "CronJob")
@@ -40,7 +44,7 @@ Role role_of(const Workload& workload) {
   const bool is_notebook = value_of(pod.labels, "notebook-name").has_value();
   if (is_notebook || has_word(names, {"dev", "test", "staging", "sandbox", "notebook", "notebooks", "jupyter"}))
     return Role::other;
-  const bool is_batch = has_word(names, {"batch", "train", "training"});
+  const bool is_batch = has_word(names, {"batch", "train", "training", "trainer", "finetune", "sweep"});
   if (holds(kServiceKinds, workload.kind))
     return is_batch && !sounds_like_production(names) ? Role::batch : Role::production;
   if (is_batch) return Role::batch;
@@ -57,7 +61,7 @@ bool has_word(std::string_view name, std::initializer_list<std::string_view> wor
 }
 
 bool sounds_like_production(std::string_view name) {
-  return has_word(name, {"prod", "production", "inference", "serving"});
+  return has_word(name, {"prod", "production", "inference", "infer", "serving", "serve"});
 }
 
 std::string Workload::title() const {
