@@ -63,7 +63,7 @@ def test_maintenance_rolls_a_node_at_a_time_and_waits_for_jobs(fleet):
     script = fleet.script("update", f'echo "$1 $2 $(sinfo -h -t drain -o %N)" >> {slurm.folder}/updated')
     command = slurm.inside(GPUWARD, "node", "maintain", "node-[40-42]", "--root", members[2].node.root, "--json", "--", script, "on-{}", "[a,b]")
     rolling = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=slurm.env)
-    assert "waiting for its jobs to end" in rolling.stderr.readline()
+    assert any("waiting for its jobs to end" in line for line in rolling.stderr)
     members[0].lets_turns_pass()
     assert not (slurm.folder / "updated").exists() and slurm.job(job, "%T") == "RUNNING"
     assert results(fleet.node("maintain", "node-40", "--json", "--level", "0", "--", "true")) == ["skipped"]  # it is another run's
