@@ -35,4 +35,6 @@ if(LibArchive_LIBRARY MATCHES "\\.a$")
     target_link_libraries(LibArchive::LibArchive INTERFACE ${${name}_LIBRARY})
   endforeach()
   target_link_libraries(LibArchive::LibArchive INTERFACE ZLIB::ZLIB)
+  # Its tar writer shares an object with the table of all formats, one of which needs libxml2.
+  target_link_options(LibArchive::LibArchive INTERFACE LINKER:--gc-sections)
 endif()

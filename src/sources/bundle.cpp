@@ -4,54 +4,29 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include <numeric>
 #include <vector>
 
 #include "base/files.h"
 #include "base/time.h"
 #include "codec/snapshot_codec.h"
 #include "formats/file_reader.h"
+#include "sources/tar.h"
 
 namespace gpuward {
 namespace {
 
-constexpr std::size_t kBlock = 512;
-
-using Gzip = std::unique_ptr<gzFile_s, int (*)(gzFile)>;
-
-bool write_data(const Gzip& tar, std::string_view bytes) {
-  return ::gzfwrite(bytes.data(), 1, bytes.size(), tar.get()) == bytes.size();
+Result<void> begin_file(TarWriter& tar, std::string name, std::int64_t size) {
+  return tar.begin({.path = std::move(name), .size = size, .permissions = 0600, .modified_at = unix_time_now()});
 }
 
-// A ustar header. libarchive's writer would bring libxml2 and ICU into every start of the program, prologs included.
-bool start_member(const Gzip& tar, std::string_view name, std::size_t size) {
-  std::string header(kBlock, '\0');
-  const auto put = [&](std::size_t offset, std::string_view field) { header.replace(offset, field.size(), field); };
-  put(0, name);
-  put(100, "0000600");
-  put(108, "0000000");
-  put(116, "0000000");
-  put(124, fmt::format("{:011o}", size));
-  put(136, fmt::format("{:011o}", unix_time_now()));
-  put(148, "        0");  // the checksum counts itself as spaces; then the type, a regular file
-  put(257, "ustar");
-  put(263, "00");
-  put(148, fmt::format("{:06o}{}", std::accumulate(header.begin(), header.end(), 0), '\0'));
-  return write_data(tar, header);
-}
-
-bool end_member(const Gzip& tar, std::size_t size) {
-  return write_data(tar, std::string((kBlock - size % kBlock) % kBlock, '\0'));
-}
-
-bool write_log(const Gzip& tar, std::FILE* log) {
-  const auto size = static_cast<std::size_t>(std::ftell(log));
-  if (std::fseek(log, 0, SEEK_SET) != 0 || !start_member(tar, "kernel.log", size)) return false;
+Result<void> write_log(TarWriter& tar, std::FILE* log) {
+  const std::int64_t size = std::ftell(log);
+  if (std::fseek(log, 0, SEEK_SET) != 0) return fail("{}", errno_text());
+  auto written = begin_file(tar, "kernel.log", size);
   std::vector<char> buffer(64 << 10);
-  while (const std::size_t count = std::fread(buffer.data(), 1, buffer.size(), log)) {
-    if (!write_data(tar, {buffer.data(), count})) return false;
-  }
-  return end_member(tar, size);
+  for (std::size_t count = 0; written && (count = std::fread(buffer.data(), 1, buffer.size(), log)) > 0;)
+    written = tar.write({buffer.data(), count});
+  return written;
 }
 
 }  // namespace
@@ -75,12 +50,17 @@ Result<void> write_bundle(int output, const Snapshot& node, LogSpool& log) {
     return fail("cannot keep the kernel log in a temporary file: {}", errno_text());
   }
   const std::string snapshot = encode_snapshot(node) + '\n';
-  Gzip tar(::gzdopen(::dup(output), "wb"), ::gzclose);
-  if (tar && start_member(tar, "snapshot.json", snapshot.size()) && write_data(tar, snapshot) &&
-      end_member(tar, snapshot.size()) && (node.boots.empty() || write_log(tar, log.file_.get())) &&
-      write_data(tar, std::string(2 * kBlock, '\0')) && ::gzclose(tar.release()) == Z_OK)
-    return {};
-  return fail("{}", errno_text());
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> gzip(::gzdopen(::dup(output), "wb"), ::gzclose);
+  const auto check = [](bool has_worked) { return has_worked ? Result<void>() : fail("{}", errno_text()); };
+  TarWriter tar([&](std::string_view bytes) {
+    return check(::gzfwrite(bytes.data(), 1, bytes.size(), gzip.get()) == bytes.size());
+  });
+  return check(gzip != nullptr)
+      .and_then([&] { return begin_file(tar, "snapshot.json", std::ssize(snapshot)); })
+      .and_then([&] { return tar.write(snapshot); })
+      .and_then([&] { return node.boots.empty() ? Result<void>() : write_log(tar, log.file_.get()); })
+      .and_then([&] { return tar.finish(); })
+      .and_then([&] { return check(::gzclose(gzip.release()) == Z_OK); });
 }
 
 }  // namespace gpuward
