@@ -322,3 +322,101 @@ zabbix_export:
                 count(/gpuward/gpuward.container.gpus[{#ID}],{$GPUWARD.IDLE}:now-{$GPUWARD.IDLE})>0 and
                 max(/gpuward/gpuward.container.utilisation[{#ID}],{$GPUWARD.IDLE})<2
               description: 'Run gpuward jobs {#ID} on the node.'
+        - uuid: e09e7dc411c84841ab1a06a9f5442be5
+          name: Lab groups
+          key: gpuward.groups
+          type: DEPENDENT
+          delay: '0'
+          lifetime: 30d
+          master_item:
+            key: gpuward.metrics
+          preprocessing:
+            - type: PROMETHEUS_TO_JSON
+              parameters: ['gpuward_lab_gpus_granted']
+          lld_macro_paths:
+            - lld_macro: '{#GROUP}'
+              path: $.labels.group
+          item_prototypes:
+            - uuid: 466b9038d56446128a411c6af59a8d4e
+              name: 'Group {#GROUP}: GPUs granted'
+              key: 'gpuward.group.granted[{#GROUP}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_lab_gpus_granted{group="{#GROUP}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: 81bdb5abe26a49888ff4352e90649ac6
+              name: 'Group {#GROUP}: GPUs in running containers'
+              key: 'gpuward.group.held[{#GROUP}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_lab_gpus_held{group="{#GROUP}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: e5f2e3b9f4074645b7beacaadb2bd830
+              name: 'Group {#GROUP}: GPU utilisation'
+              key: 'gpuward.group.utilisation[{#GROUP}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: '%'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_lab_gpu_utilization_ratio{group="{#GROUP}"}', value, '']
+                  error_handler: DISCARD_VALUE
+                - type: MULTIPLIER
+                  parameters: ['100']
+            - uuid: cec4cdde1c704c439a3f8bfc554d842b
+              name: 'Group {#GROUP}: GPU memory'
+              key: 'gpuward.group.memory[{#GROUP}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'B'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_lab_gpu_memory_bytes{group="{#GROUP}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: 4cbda51aa326473a903b10b4cb6cf635
+              name: 'Group {#GROUP}: GPU power'
+              key: 'gpuward.group.power[{#GROUP}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              units: 'W'
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_lab_gpu_power_watts{group="{#GROUP}"}', value, '']
+                  error_handler: DISCARD_VALUE
+            - uuid: bd7af358aaaa4cdb9b2cf56c8d011ab3
+              name: 'Group {#GROUP}: others on its GPUs'
+              key: 'gpuward.group.trespassers[{#GROUP}]'
+              type: DEPENDENT
+              delay: '0'
+              value_type: FLOAT
+              master_item:
+                key: gpuward.metrics
+              preprocessing:
+                - type: PROMETHEUS_PATTERN
+                  parameters: ['gpuward_lab_trespassers{group="{#GROUP}"}', value, '']
+                  error_handler: DISCARD_VALUE
+          trigger_prototypes:
+            - uuid: 6bdc4549737f466a8bebec7957a89374
+              name: 'Someone outside {#GROUP} uses its GPUs'
+              priority: WARNING
+              expression: 'last(/gpuward/gpuward.group.trespassers[{#GROUP}])>0'
+              description: 'Run gpuward lab status on the node.'

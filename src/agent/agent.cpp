@@ -141,6 +141,7 @@ Observation Agent::observe() {
   log_.add_to(node);
   tests_.add_to(node, boot_id_);
   site_.add_to(observation);
+  accountant_.add_to(observation);
   if (storage_problem_) node.unchecked.push_back({"history", *storage_problem_});
   return observation;
 }

@@ -33,7 +33,8 @@ Number ordinary_user(const HttpRequest& request) {
 
 std::string render_metrics(Agent& agent, Number only_user) {
   const AgentStatus& status = agent.status();
-  std::vector<Holding> holdings = agent.accountant().holdings();
+  const std::vector<Holding> everyones = agent.accountant().holdings();
+  std::vector<Holding> holdings = everyones;
   if (only_user) std::erase_if(holdings, [&](const Holding& holding) { return holding.workload.uid != only_user; });
   const JobsConfig& config = agent.settings().config.jobs;
   DeviceUsers users{.pods = pods_by_device(holdings, config.pod_uid_label), .shows_shares = config.pod_shares};
@@ -44,6 +45,7 @@ std::string render_metrics(Agent& agent, Number only_user) {
   agent.settings().dcgm.write(status, users, page);
   write_own_metrics(status, page);
   write_workload_metrics(holdings, page);
+  write_lab_metrics(agent.accountant().lab(), everyones, page);  // as lab status shows them to anyone
   return page.take();
 }
 

@@ -15,9 +15,11 @@ constexpr int kExitUsage = 64;
 struct Option {
   std::string names;  // "-o,--output", or a word in capitals for a positional argument
   std::variant<bool*, std::string*, std::vector<std::string>*> target;
-  std::string help;
+  std::string help;  // none for one that is not shown
   std::string value_name;
   std::vector<std::string> choices;
+  bool is_required = false;
+  bool takes_one_value = false;  // each time that it is given, for a list
 };
 
 // What every command takes, before or after its name.
@@ -38,6 +40,7 @@ struct Command {
   std::vector<Command> subcommands;
   bool changes_things = false;
   std::vector<std::string>* program = nullptr;  // gets all that follows "--", word for word
+  bool program_follows_name = false;            // as in docker exec, it needs no "--" after the one positional argument
 };
 
 Command check_command();
@@ -58,6 +61,7 @@ Command slurm_epilog_command();
 Command slurm_healthcheck_command();
 Command mig_command();
 Command k8s_command();
+Command lab_command();
 Command why_command();
 
 int run_command_line(int argc, const char* const* argv);

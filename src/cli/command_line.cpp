@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -29,6 +30,9 @@ void add_options(CLI::App& app, const std::vector<Option>& options) {
         },
         option.target);
     if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+    if (option.is_required) added->required();
+    if (option.takes_one_value) added->allow_extra_args(false);
+    if (option.help.empty()) added->group("");
   }
 }
 
@@ -47,16 +51,37 @@ void add_commands(CLI::App& parent, const std::vector<Command>& commands, const 
   }
 }
 
+// Whether the next word is this one's value. In "-itw" that depends on the last letter, if no earlier one takes the
+// rest.
+bool awaits_value(std::string_view word, const std::vector<Option>& options, const std::vector<Option>& common) {
+  const auto takes_value = [&](std::string_view name) {
+    const auto is_it = [&](const Option& option) {
+      return !std::holds_alternative<bool*>(option.target) && holds(split(option.names, ','), name);
+    };
+    return std::ranges::any_of(options, is_it) || std::ranges::any_of(common, is_it);
+  };
+  if (word.starts_with("--")) return takes_value(word);
+  const auto letter = std::ranges::find_if(word, [&](char c) { return takes_value(std::string{'-', c}); });
+  return letter == word.end() - 1;
+}
+
 // Returns how many words are left for the parser, which would take "[a,b]" among a program's arguments for a list.
-int take_program(std::span<const char* const> words, const std::vector<Command>& commands) {
+int take_program(std::span<const char* const> words, const std::vector<Command>& commands,
+                 const std::vector<Option>& common) {
   const Command* command = nullptr;
-  for (auto word = words.begin() + 1; word != words.end(); ++word) {
-    if (std::string_view(*word) == "--" && command != nullptr && command->program != nullptr) {
-      command->program->assign(word + 1, words.end());
-      return static_cast<int>(word - words.begin());
+  bool has_name = false;
+  for (std::size_t at = 1; at < words.size(); ++at) {
+    const std::string_view word = words[at];
+    if (command != nullptr && command->program != nullptr && (word == "--" || has_name)) {
+      command->program->assign(words.begin() + static_cast<std::ptrdiff_t>(word == "--" ? at + 1 : at), words.end());
+      return static_cast<int>(at);
+    }
+    if (command != nullptr && command->program_follows_name) {
+      has_name = !word.starts_with('-');
+      if (!has_name && awaits_value(word, command->options, common)) ++at;
     }
     const std::vector<Command>& choices = command != nullptr ? command->subcommands : commands;
-    if (const auto named = std::ranges::find(choices, *word, &Command::name); named != choices.end()) command = &*named;
+    if (const auto named = std::ranges::find(choices, word, &Command::name); named != choices.end()) command = &*named;
   }
   return static_cast<int>(words.size());
 }
@@ -91,7 +116,7 @@ int run_command_line(int argc, const char* const* argv) {
   const std::vector<Command> commands{check_command(), explain_command(), bundle_command(), agent_command(),
                                       top_command(),   history_command(), test_command(),   node_command(),
                                       slurm_command(), k8s_command(),     jobs_command(),   peers_command(),
-                                      why_command(),   replay_command(),  mig_command()};
+                                      why_command(),   replay_command(),  mig_command(),    lab_command()};
   const Command* chosen = nullptr;
 
   CLI::App app("gpuward says which GPU is bad, and what to do about it.", "gpuward");
@@ -101,7 +126,7 @@ int run_command_line(int argc, const char* const* argv) {
   add_commands(app, commands, common_options, words, chosen);
   app.footer(kFooter);
   try {
-    app.parse(take_program(words, commands), argv);
+    app.parse(take_program(words, commands, common_options), argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

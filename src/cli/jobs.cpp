@@ -3,8 +3,8 @@
 #include "agent/usage/job_source.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/moment.h"
 #include "cli/settings.h"
-#include "formats/timestamps.h"
 #include "sources/live_node.h"
 #include "views/job_views.h"
 
@@ -34,17 +34,6 @@ struct JobsOptions {
 
 Text given(const std::string& option) {
   return option.empty() ? Text() : option;
-}
-
-// "7d" for that long ago, or a date with or without a time, which is in UTC unless it says otherwise.
-Result<Decimal> parse_moment(const std::string& text, std::string_view option) {
-  if (text.empty()) return std::nullopt;
-  if (const auto span = parse_integer(text) ? std::nullopt : parse_duration(text))
-    return precise_time_now() - span->count();
-  const std::string stamp = contains(text, ":") ? text : text + "T00:00";
-  std::string_view rest = stamp;
-  if (const auto moment = take_numeric_stamp(rest); moment && rest.empty()) return moment->seconds;
-  return fail("{} must be a time ago such as 7d, or a date such as 2026-03-01 or 2026-03-01T12:00", option);
 }
 
 Result<JobQuery> query_of(const JobsOptions& options, JobFormat format) {
@@ -194,12 +183,12 @@ Command jobs_command() {
   gpuward jobs 1234 --compare 1190    what changed since an earlier run
   gpuward jobs --account vision --since 2026-03-01 --until 2026-04-01 --csv
 
-Root sees everyone's workloads, and other users their own.)",
+Root sees everyone's workloads, and other users their own and their lab groups'.)",
       .options = {{"ID", &options->id,
                    "A Slurm job or step, a container's name or id, a pod, or a PID; ID@N for its Nth run"},
                   {"--compare", &options->compare, "Set this earlier run beside it, and name what changed", "ID"},
                   {"-u,--user", &options->user, "Only this user's", "USER"},
-                  {"-A,--account", &options->account, "Only this Slurm account's", "ACCOUNT"},
+                  {"-A,--account,--group", &options->account, "Only this Slurm account's, or lab group's", "ACCOUNT"},
                   {"-n,--namespace", &options->name_space, "Only the pods of this namespace", "NAMESPACE"},
                   {"--kind", &options->kind, "Only workloads of this kind", "KIND", choices_of<WorkloadKind>()},
                   {"--since", &options->since, "Only those that ran after this: 7d, or a date in UTC", "TIME"},

@@ -17,11 +17,6 @@ using json_access::number;
 using json_access::parse;
 using json_access::text;
 
-// An id goes into the path of a request.
-bool is_id(std::string_view id) {
-  return id.size() == 64 && std::ranges::all_of(id, [](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); });
-}
-
 // "Never" is written as the year 1.
 Decimal time_of(const Json& json) {
   const std::string written = text(json);
@@ -53,6 +48,7 @@ void read_gpus(const Json& host, const Json& environment, Container& container) 
   }
   // CUDA's images all set the variable, and only NVIDIA's runtime heeds it.
   if (container.gpu_names.empty() && text(at(host, "Runtime")).starts_with("nvidia")) {
+    container.gpus_are_by_variable = true;
     for (const Json& entry : environment) {
       const std::string setting = text(entry);
       if (std::string_view list = setting; take(list, "NVIDIA_VISIBLE_DEVICES=")) {
@@ -80,6 +76,10 @@ Decimal cpus_of(const Json& host) {
 
 }  // namespace
 
+bool is_id(std::string_view id) {
+  return id.size() == 64 && std::ranges::all_of(id, [](char c) { return is_digit(c) || (c >= 'a' && c <= 'f'); });
+}
+
 Result<std::string> choose_api_version(std::string_view json) {
   constexpr std::int64_t kNewestKnown = 41;
   const Json version = parse(json);
@@ -90,6 +90,11 @@ Result<std::string> choose_api_version(std::string_view json) {
   const Number newest = minor("ApiVersion");
   if (!newest) return fail("the socket is not Docker's: it gives no API version");
   return fmt::format("1.{}", std::max(std::min(*newest, kNewestKnown), minor("MinAPIVersion").value_or(0)));
+}
+
+Text parse_message(std::string_view json) {
+  const std::string message = text(at(parse(json), "message"));
+  return message.empty() ? Text() : message;
 }
 
 Result<std::vector<std::string>> parse_container_ids(std::string_view json) {

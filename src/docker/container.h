@@ -25,6 +25,7 @@ struct Container {
   // The GPUs that it was given.
   std::vector<std::string> gpu_names;  // indexes, UUIDs, or "all"
   std::vector<std::int64_t> gpu_minors;
+  bool gpus_are_by_variable = false;
 
   [[nodiscard]] bool has_gpus() const { return !gpu_names.empty() || !gpu_minors.empty(); }
 };
@@ -35,9 +36,13 @@ struct LifeEvent {
   double at = 0;
 };
 
+// An id goes into the path of a request.
+bool is_id(std::string_view id);
+
 // The newest that both sides know, or else the daemon's oldest.
 Result<std::string> choose_api_version(std::string_view json);
 
+Text parse_message(std::string_view json);  // of a refusal
 Result<std::vector<std::string>> parse_container_ids(std::string_view json);
 Result<Container> parse_container(std::string_view json);
 std::vector<LifeEvent> parse_events(std::string_view json_lines);

@@ -6,8 +6,15 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "docker/container.h"
+#include "net/http_stream.h"
 
 namespace gpuward::docker {
+
+// The configured socket, else that of DOCKER_HOST, else the usual one while its daemon runs.
+Text find_socket(const Text& configured, const std::string& root);
+
+// Text as part of a path or a query.
+std::string escaped(std::string_view text);
 
 // The Engine API on a daemon's Unix socket.
 class Engine {
@@ -22,14 +29,32 @@ class Engine {
   // As far as the daemon remembers: it keeps only its latest events, and none from before it started.
   Result<std::vector<LifeEvent>> starts_and_ends(double since, double until);
 
+  // The body of the answer; nothing if what was to be read or deleted is not there. Any other refusal is an error, in
+  // the daemon's words.
+  Result<Text> call(const std::string& method, const std::string& path, const std::string& body = {},
+                    Seconds longer_by = {});
+
+  // Sends the request, and leaves the rest to the caller.
+  Result<HttpStream> open(HttpStream::Request request);
+
+  // The same, and reads the head of the answer, which must be a success.
+  Result<HttpStream> stream(HttpStream::Request request);
+  Result<void> expect_success(HttpStream& stream);
+
+  // False if the latest call got no answer, and may or may not have been carried out.
+  [[nodiscard]] bool has_answered() const { return has_answered_; }
+
+  [[nodiscard]] const std::string& socket() const { return socket_; }
   [[nodiscard]] const std::string& api_version() const { return api_version_; }
 
  private:
-  Result<Text> get(const std::string& path);  // nothing for "not found"
+  Result<std::string> versioned(const std::string& path);
+  tl::unexpected<Error> silent(const Error& cause);
 
   std::string socket_;
   Seconds timeout_;
   std::string api_version_;
+  bool has_answered_ = false;
 };
 
 }  // namespace gpuward::docker

@@ -108,6 +108,15 @@ const PlacedGpu* Hardware::gpu_with_minor(Number minor) const {
   return minor && found != gpus.end() ? &*found : nullptr;
 }
 
+int nvlinks_between(const Gpu& from, const Gpu& to) {
+  const auto to_switches = [](const Gpu& gpu) {
+    return std::ranges::count_if(gpu.nvlinks, [](const NvLink& l) { return l.up == true && l.peer_is_switch == true; });
+  };
+  const auto direct =
+      std::ranges::count_if(from.nvlinks, [&](const NvLink& l) { return l.up == true && l.peer && l.peer == to.pci; });
+  return static_cast<int>(direct + std::min(to_switches(from), to_switches(to)));
+}
+
 Number minor_in_path(std::string_view path) {
   const Number minor = take(path, "/dev/nvidia") ? take_unsigned(path) : std::nullopt;
   return path.empty() ? minor : std::nullopt;

@@ -65,6 +65,9 @@ struct Hardware {
   [[nodiscard]] const PlacedGpu* gpu_with_minor(Number minor) const;
 };
 
+// As nvidia-smi topo -m counts them: through switches, a pair has the links of the lesser of the two.
+int nvlinks_between(const Gpu& from, const Gpu& to);
+
 // 3 for "/dev/nvidia3".
 Number minor_in_path(std::string_view path);
 

@@ -37,9 +37,10 @@ struct JobGroup {
   Decimal energy_j;
 };
 
-enum class JobGrouping { user, account, partition, name, kind, name_space, owner };
+enum class JobGrouping { user, account, partition, name, kind, name_space, owner, group };
 constexpr auto names_of(JobGrouping /*unused*/) {
-  return std::to_array<std::string_view>({"user", "account", "partition", "name", "kind", "namespace", "owner"});
+  return std::to_array<std::string_view>(
+      {"user", "account", "partition", "name", "kind", "namespace", "owner", "group"});
 }
 
 enum class JobOrder { wasted, gpu_hours, energy, start };
@@ -48,8 +49,9 @@ constexpr auto names_of(JobOrder /*unused*/) {
 }
 
 struct JobQuery {
-  Number owner;  // nobody else's records are seen
-  Text id;       // of one workload, with "@N" for its Nth run; of the rest, only `kind` and `name_space` then count
+  Number owner;                            // nobody else's records are seen
+  std::vector<std::string> owners_groups;  // but those of these lab groups' containers; never sent
+  Text id;  // of one workload, with "@N" for its Nth run; of the rest, only `kind` and `name_space` then count
   std::optional<WorkloadKind> kind;
   Text user;  // a name or a number
   Text account;

@@ -36,16 +36,6 @@ CpuSet cpus_near(const PciAddress& address, const std::string& root) {
   return parse_cpu_list(list.value_or("")).value_or(CpuSet{});
 }
 
-// As nvidia-smi topo -m counts them: through switches, a pair has the links of the lesser of the two.
-int nvlinks_between(const Gpu& from, const Gpu& to) {
-  const auto to_switches = [](const Gpu& gpu) {
-    return std::ranges::count_if(gpu.nvlinks, [](const NvLink& l) { return l.up == true && l.peer_is_switch == true; });
-  };
-  const auto direct =
-      std::ranges::count_if(from.nvlinks, [&](const NvLink& l) { return l.up == true && l.peer && l.peer == to.pci; });
-  return static_cast<int>(direct + std::min(to_switches(from), to_switches(to)));
-}
-
 }  // namespace
 
 Hardware read_live_host(const std::string& root) {

@@ -20,6 +20,11 @@ Text kind_of(const JobQuery& query) {
   return query.kind ? Text(name_of(*query.kind)) : std::nullopt;
 }
 
+// For instr(). No group has a comma in its name.
+Text groups_of(const JobQuery& query) {
+  return ',' + join(query.owners_groups, ",") + ',';
+}
+
 // A condition that is not asked for would cost time on every row, so only those asked for go into the SQL.
 void select_matching(Database& database, const JobQuery& query, std::string_view columns, std::string_view tail,
                      const std::function<void(const Row&)>& on_row) {
@@ -27,7 +32,7 @@ void select_matching(Database& database, const JobQuery& query, std::string_view
   const auto add = [&](const auto& asked, std::string_view condition) {
     if (asked) conditions.append(" AND ").append(condition);
   };
-  add(query.owner, "uid = ?1");
+  add(query.owner, "(uid = ?1 OR (+kind = 'docker' AND instr(?10, ',' || account || ',')))");
   add(query.user, "(user = ?2 OR uid = ?3)");
   add(query.account, "account = ?4");
   add(query.kind, "+kind = ?5");  // the index by kind would visit the rows in no order
@@ -35,10 +40,10 @@ void select_matching(Database& database, const JobQuery& query, std::string_view
   add(query.until, "started_ms < ?7");
   add(query.running, "(ended_ms IS NULL) = ?8");
   add(query.name_space, "namespace = ?9");
-  database.run(fmt::format("SELECT {} FROM jobs WHERE {} AND ?10 {}", columns, conditions, tail),
+  database.run(fmt::format("SELECT {} FROM jobs WHERE {} AND ?11 {}", columns, conditions, tail),
                {query.owner, query.user, parse_integer(query.user.value_or("")), query.account, kind_of(query),
                 milliseconds(query.since), milliseconds(query.until), Number(query.running == true), query.name_space,
-                Number(1)},
+                groups_of(query), Number(1)},
                on_row);
 }
 
@@ -59,6 +64,7 @@ void add_group(const JobGroup& group, JobGroup& total) {
 std::string_view key_of(std::optional<JobGrouping> grouping) {
   // Owners in two namespaces may have one name.
   if (grouping == JobGrouping::owner) return "namespace || '/' || owner";
+  if (grouping == JobGrouping::group) return "CASE kind WHEN 'docker' THEN account END";
   return grouping ? name_of(*grouping) : "NULL";
 }
 
@@ -103,8 +109,9 @@ std::vector<JobRow> read_runs(Database& database, const JobQuery& query, const s
       "is_step)"
       " OR (kind = 'pod' AND name = ?1)"
       " OR (kind = 'docker' AND (name = ?1 OR (length(?1) >= 4 AND id > ?1 AND id < ?1 || 'g' AND instr(id, ?1) = 1))))"
-      " AND coalesce(kind = ?2, 1) AND (?3 IS NULL OR uid = ?3) AND (?4 IS NULL OR namespace = ?4)",
-      {id, kind_of(query), query.owner, query.name_space});
+      " AND coalesce(kind = ?2, 1) AND (?4 IS NULL OR namespace = ?4)"
+      " AND (?3 IS NULL OR uid = ?3 OR (kind = 'docker' AND instr(?5, ',' || account || ',')))",
+      {id, kind_of(query), query.owner, query.name_space, groups_of(query)});
   const auto rank = [&](const JobRow& row) {
     const Workload& who = row.workload;
     const bool is_by_prefix = who.ref.kind == WorkloadKind::docker && who.ref.id != id && who.name != id;

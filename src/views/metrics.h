@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "model/lab.h"
 #include "model/metric_choice.h"
 #include "model/status.h"
 #include "model/workload.h"
@@ -49,6 +50,7 @@ class DcgmMetrics {
 void write_own_metrics(const AgentStatus& status, MetricsPage& page);
 void write_workload_metrics(const std::vector<Holding>& holdings, MetricsPage& page);
 
+void write_lab_metrics(const lab::Survey& survey, const std::vector<Holding>& holdings, MetricsPage& page);
 void add_slurm_jobs(const std::vector<Holding>& holdings, JobsByDevice& jobs);
 
 }  // namespace gpuward

@@ -7,6 +7,8 @@
 #include "codec/wire.h"
 #include "formats/scrape_fields.h"
 #include "sources/live_node.h"
+#include "store/lab_store.h"
+#include "tenancy/trespass.h"
 
 namespace gpuward {
 namespace {
@@ -108,14 +110,17 @@ void Accountant::start_census() {
   append(awaiting_its_end_, std::exchange(awaiting_census_, {}));
   scopes_.drop_ended(ledger_);
   pods_.look_soon();
-  const Text socket = docker_socket_of(site_.config.jobs.docker_socket, site_.root);
-  if (!socket && !slurm_.spool_folder() && !needs_a_look_at_processes()) return release_waiting(false);
+  const Text socket = docker::find_socket(site_.config.jobs.docker_socket, site_.root);
+  const bool has_lab = path_exists(LabStore(site_.state_dir).path());
+  if (!has_lab) lab_ = {};
+  if (!socket && !has_lab && !slurm_.spool_folder() && !needs_a_look_at_processes()) return release_waiting(false);
 
   census_at_ = steady_seconds();
   const auto work = [&](const LineSink& send) {
-    take_census({site_.root, status_.report.gpus, ledger_, scopes_, socket, docker_, slurm_.spool_folder(),
-                 site_.node_name(), has_new_workloads_, census_at_ >= next_look_at_},
-                [&](const Census& so_far) { send(wire::encode(so_far)); });
+    take_census(
+        {site_.root, status_.report.gpus, ledger_, scopes_, socket, docker_, slurm_.spool_folder(), site_.node_name(),
+         has_new_workloads_, census_at_ >= next_look_at_, has_lab ? Text(site_.state_dir) : std::nullopt},
+        [&](const Census& so_far) { send(wire::encode(so_far)); });
   };
   auto child = Child::fork(work);
   has_new_workloads_ = false;
@@ -151,6 +156,7 @@ void Accountant::take(const Census& census) {
     if (who.owner && who.owner->kind == WorkloadKind::slurm) slurm_.ask_about_unless_known(who.owner->id);
     if (who.owner && who.owner->kind == WorkloadKind::pod && !who.is_system) pods_.look_soon();
   }
+  if (census.lab) lab_ = *census.lab;
   if (census.host) take(*census.host, census.host_cpu_s);
 }
 
@@ -228,6 +234,15 @@ std::map<std::string, std::string> Accountant::sole_holders() const {
   }
   std::erase_if(holders, [](const auto& entry) { return entry.second.empty(); });
   return holders;
+}
+
+void Accountant::add_to(Observation& observation) const {
+  Snapshot& node = observation.node;
+  if (lab_.problem) node.unchecked.push_back({"who uses the lab's GPUs", *lab_.problem});
+  for (const lab::Trespass& trespass : lab_.trespasses) {
+    const auto gpu = node.gpu_with_uuid(trespass.gpu);
+    if (gpu) observation.site_findings.emplace_back(finding_of(trespass, node.gpus[*gpu])).gpu = gpu;
+  }
 }
 
 Text Accountant::problem() const {

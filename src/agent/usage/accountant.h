@@ -7,6 +7,7 @@
 #include "agent/usage/census.h"
 #include "agent/usage/pod_watcher.h"
 #include "agent/usage/slurm_watcher.h"
+#include "monitor/monitor.h"
 
 namespace gpuward {
 
@@ -30,6 +31,9 @@ class Accountant {
 
   [[nodiscard]] std::vector<Holding> holdings() const { return ledger_.holdings(precise_time_now()); }
   [[nodiscard]] std::map<std::string, std::string> sole_holders() const;  // the workload on each GPU, by UUID
+
+  [[nodiscard]] const lab::Survey& lab() const { return lab_; }
+  void add_to(Observation& observation) const;  // those who use a GPU of a lab that is not theirs
 
   // Why the records may be behind, or lack a workload.
   [[nodiscard]] Text problem() const;
@@ -61,6 +65,7 @@ class Accountant {
   Timer patience_timer_;
 
   DockerMemory docker_;
+  lab::Survey lab_;
   std::optional<HostLook> last_look_;
   std::vector<std::function<void()>> awaiting_census_;
   std::vector<std::function<void()>> awaiting_its_end_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agent/journal.h"
+#include "agent/usage/lab_survey.h"
 #include "base/lists.h"
 #include "codec/status_codec.h"
 
@@ -37,7 +38,8 @@ Result<std::string> result_of(const Result<Job::End>& end) {
 
 Bookkeeper::Bookkeeper(EventLoop& loop, const std::string& state_dir, const JobsConfig& config, Ledger& ledger,
                        std::function<void(Checkpoint)> on_late_load)
-    : store_(state_dir),
+    : state_dir_(state_dir),
+      store_(state_dir),
       config_(config),
       ledger_(ledger),
       on_late_load_(std::move(on_late_load)),
@@ -123,6 +125,7 @@ void Bookkeeper::start_query() {
   queries_.pop_front();
   query_timer_.start(Seconds(0));
   auto child = Child::fork([&](const LineSink& send) {
+    if (next.query.owner) next.query.owners_groups = lab_groups_of(*next.query.owner, state_dir_);
     send_result(store_.answer(next.query).map([&](JobAnswer found) {
       found.problem = next.problem;
       return to_json(found);

@@ -41,6 +41,7 @@ class Bookkeeper {
   void note_problem(Text problem);
   void start_query();
 
+  std::string state_dir_;
   JobStore store_;
   const JobsConfig& config_;
   Ledger& ledger_;

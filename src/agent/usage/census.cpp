@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <ctime>
 
+#include "agent/usage/lab_survey.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "sources/host_use.h"
 #include "sources/processes.h"
+#include "store/lab_store.h"
 
 namespace gpuward {
 namespace {
@@ -52,11 +54,14 @@ void identify(std::int64_t pid, const CensusPlan& plan, DockerSurvey* docker, Ce
 void take_census(CensusPlan plan, const std::function<void(const Census&)>& so_far) {
   Census census{.docker = std::move(plan.docker)};
   if (plan.spool_folder) census.steps = list_local_steps(*plan.spool_folder, plan.slurm_node);
+  const auto lab = plan.lab_state_dir ? LabStore(*plan.lab_state_dir).read() : lab::Lab{};
+  if (lab) forget_adopted(*lab, plan.ledger, census.docker);
   std::optional<DockerSurvey> docker;
   if (plan.docker_socket) {
     docker.emplace(*plan.docker_socket, plan.root, plan.gpus, plan.ledger, census.docker, census.news);
     census.docker_has_answered = docker->look();
   }
+  if (lab) name_groups(*lab, census.news.sightings);
   so_far(census);
 
   const bool owners_are_new = plan.has_new_workloads || !census.news.is_empty();
@@ -64,7 +69,12 @@ void take_census(CensusPlan plan, const std::function<void(const Census&)>& so_f
     if (!known || (owners_are_new && !known->owner) || !is_still(*known, plan))
       identify(pid, plan, docker ? &*docker : nullptr, census);
   }
+  if (lab) name_groups(*lab, census.news.sightings);
   if (!census.occupants.empty()) so_far(census);
+  if (plan.lab_state_dir) {
+    census.lab = lab ? survey_lab(*lab, plan, census) : lab::Survey{.problem = lab.error().message};
+    so_far(census);
+  }
 
   plan.scopes.add(census.news.scopes);
   if (!plan.looks_at_host || plan.scopes.all().empty()) return;

@@ -7,6 +7,7 @@
 #include "agent/usage/census_fields.h"
 #include "agent/usage/docker_survey.h"
 #include "agent/usage/scopes.h"
+#include "codec/lab_fields.h"
 #include "slurm/node_jobs.h"
 
 namespace gpuward {
@@ -20,6 +21,7 @@ struct Census {
   std::vector<Occupant> occupants;  // those that are new, or of which more is known
   std::optional<HostLook> host;
   double host_cpu_s = 0;  // what that look cost
+  std::optional<lab::Survey> lab;
 };
 
 struct CensusPlan {
@@ -33,6 +35,7 @@ struct CensusPlan {
   std::string slurm_node;
   bool has_new_workloads = false;  // to which a process without an owner may belong
   bool looks_at_host = false;
+  Text lab_state_dir;  // if there is a lab
 };
 
 // Any part can block, so what there is so far is handed over after each.
@@ -62,6 +65,7 @@ void for_each_field(Of<Census> /*unused*/, auto&& visit) {
   visit("occupants", &Census::occupants);
   visit("host", &Census::host);
   visit("host_cpu_s", &Census::host_cpu_s);
+  visit("lab", &Census::lab);
 }
 
 }  // namespace gpuward

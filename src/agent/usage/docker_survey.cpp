@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/environment.h"
-#include "base/files.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "sources/processes.h"
@@ -26,14 +24,6 @@ std::vector<Device> devices_given(const docker::Container& container, const std:
 }
 
 }  // namespace
-
-Text docker_socket_of(const Text& configured, const std::string& root) {
-  if (configured) return configured->empty() ? std::nullopt : configured;
-  if (const Text host = environment_variable("DOCKER_HOST"); host && host->starts_with("unix://"))
-    return host->substr(std::string_view("unix://").size());
-  // systemd holds the socket of a daemon that has been stopped, and would start it for whoever connects.
-  return path_exists(root + "/run/docker.pid") ? Text(root + "/run/docker.sock") : std::nullopt;
-}
 
 DockerSurvey::DockerSurvey(const std::string& socket, std::string root, const std::vector<Gpu>& gpus,
                            const Ledger& ledger, DockerMemory& memory, News& news)

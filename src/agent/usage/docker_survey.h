@@ -20,9 +20,6 @@ struct DockerMemory {
   std::vector<Running> running;
 };
 
-// The configured socket, else that of DOCKER_HOST, else the usual one while its daemon runs.
-Text docker_socket_of(const Text& configured, const std::string& root);
-
 // One look at Docker's containers. It can block, and so is for a child process.
 class DockerSurvey {
  public:

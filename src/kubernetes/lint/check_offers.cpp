@@ -130,6 +130,15 @@ void check_for_any(const Survey& survey, LintLog& log) {
 
 }  // namespace
 
+std::vector<Evidence> evidence_of(const BrokenLink& link) {
+  constexpr std::size_t kLongestQuote = 300;
+  if (link.pod == nullptr) return {};
+  const auto telling =
+      std::ranges::find_if(link.pod->containers, [](const Container& each) { return !each.message.empty(); });
+  const std::string_view said = telling == link.pod->containers.end() ? link.pod->scheduler_said : telling->message;
+  return {{"pod " + link.pod->full_name(), std::string(said.substr(0, kLongestQuote))}};
+}
+
 void check_offers(const Survey& survey, LintLog& log) {
   if (survey.gpu_nodes.empty()) return check_for_any(survey, log);
   const std::set<std::string_view> exempt = nodes_without_plugin(survey);

@@ -7,10 +7,14 @@
 #include "base/lists.h"
 #include "base/phrases.h"
 #include "base/text.h"
-#include "kubernetes/lint/lint_log.h"
+#include "kubernetes/operator_chain.h"
 #include "kubernetes/survey/changes.h"
+#include "rules/lint_log.h"
 
 namespace gpuward::k8s::setup {
+
+// The pod that shows a broken link, with what the kubelet says of it.
+std::vector<Evidence> evidence_of(const BrokenLink& link);
 
 void check_offers(const Survey& survey, LintLog& log);
 void check_labels(const Survey& survey, LintLog& log);

@@ -30,7 +30,7 @@ Report lint(const Site& site, const LintOptions& options) {
     check_node_loss(survey, options.must_survive_node_loss, log);
   }
   check_runai(survey, log);
-  report.nodes.push_back(log.report(site.origin));
+  report.nodes.push_back(log.report(site.origin, "the cluster is changed"));
   return report;
 }
 

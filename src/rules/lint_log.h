@@ -4,16 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "kubernetes/operator_chain.h"
 #include "model/finding_kinds.h"
 #include "model/report.h"
 
-namespace gpuward::k8s::setup {
+namespace gpuward {
 
 struct Remark {
   Severity severity = Severity::info;
   FindingId id;
-  std::vector<std::string> subjects;  // nodes or workloads
+  std::vector<std::string> subjects;  // such as nodes, workloads or users
   std::string summary;
   std::string fix;  // a sentence, then any lines to copy
   std::vector<Evidence> evidence;
@@ -26,7 +25,7 @@ class LintLog {
 
   void add(Remark remark);
   void skip(std::string what, std::string why);
-  [[nodiscard]] NodeReport report(std::string origin) const;
+  [[nodiscard]] NodeReport report(std::string origin, std::string_view clears_when) const;
 
  private:
   std::vector<Remark> remarks_;
@@ -35,7 +34,4 @@ class LintLog {
   std::vector<Unchecked> unchecked_;
 };
 
-// The pod that shows a broken link, with what the kubelet says of it.
-std::vector<Evidence> evidence_of(const BrokenLink& link);
-
-}  // namespace gpuward::k8s::setup
+}  // namespace gpuward

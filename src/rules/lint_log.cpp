@@ -1,4 +1,4 @@
-#include "kubernetes/lint/lint_log.h"
+#include "rules/lint_log.h"
 
 #include <fmt/core.h>
 
@@ -7,12 +7,11 @@
 #include "base/lists.h"
 #include "base/phrases.h"
 
-namespace gpuward::k8s::setup {
+namespace gpuward {
 namespace {
 
 constexpr std::size_t kMostEvidence = 5;
 constexpr std::size_t kMostSubjects = 32;
-constexpr std::size_t kLongestQuote = 300;
 
 }  // namespace
 
@@ -33,7 +32,7 @@ void LintLog::skip(std::string what, std::string why) {
   add_once(unchecked_, Unchecked{std::move(what), std::move(why)});
 }
 
-NodeReport LintLog::report(std::string origin) const {
+NodeReport LintLog::report(std::string origin, std::string_view clears_when) const {
   NodeReport report{.origin = std::move(origin), .verdict = Verdict::healthy, .unchecked = unchecked_};
   for (const Remark& remark : remarks_) {
     report.verdict = worse_of(report.verdict, verdict_for(remark.severity));
@@ -43,7 +42,7 @@ NodeReport LintLog::report(std::string origin) const {
                                .subject = remark.subjects.empty() ? Text() : some_of(remark.subjects, kMostSubjects),
                                .summary = remark.summary,
                                .fix = remark.fix,
-                               .clears_when = "the cluster is changed",
+                               .clears_when = std::string(clears_when),
                                .evidence = remark.evidence});
     report.findings.back().evidence.resize(std::min(remark.evidence.size(), kMostEvidence));
   }
@@ -51,12 +50,4 @@ NodeReport LintLog::report(std::string origin) const {
   return report;
 }
 
-std::vector<Evidence> evidence_of(const BrokenLink& link) {
-  if (link.pod == nullptr) return {};
-  const auto telling =
-      std::ranges::find_if(link.pod->containers, [](const Container& each) { return !each.message.empty(); });
-  const std::string_view said = telling == link.pod->containers.end() ? link.pod->scheduler_said : telling->message;
-  return {{"pod " + link.pod->full_name(), std::string(said.substr(0, kLongestQuote))}};
-}
-
-}  // namespace gpuward::k8s::setup
+}  // namespace gpuward

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/command.h"
+#include "config/config.h"
+#include "model/report.h"
+
+// What the lab's commands that run as root find on this machine.
+
+namespace gpuward {
+
+Option docker_option(std::string& socket);
+Text chosen_docker_socket(std::string_view option, const Config& config);  // nothing for the usual one
+
+// By the agent, which knows the GPUs' history, or else by a look now.
+NodeReport judge_this_node(const CommonOptions& common, const Config& config);
+
+}  // namespace gpuward

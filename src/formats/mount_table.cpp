@@ -1,0 +1,48 @@
+#include "formats/mount_table.h"
+
+#include "base/lists.h"
+#include "base/text.h"
+
+namespace gpuward {
+namespace {
+
+// The kernel writes a space as \040.
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  for (; !text.empty(); text.remove_prefix(1)) {
+    const auto code = text.front() == '\\' && text.size() > 3 ? parse_integer(text.substr(1, 3), 8) : std::nullopt;
+    plain += code ? static_cast<char>(*code) : text.front();
+    if (code) text.remove_prefix(3);
+  }
+  return plain;
+}
+
+}  // namespace
+
+std::vector<MountEntry> parse_mount_table(std::string_view text) {
+  constexpr std::size_t kPoint = 4;
+  std::vector<MountEntry> mounts;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const std::vector<std::string_view> words = split_words(line);
+    std::string_view tail = after(line, " - ").value_or("");
+    if (words.size() <= kPoint + 1 || !words[kPoint].starts_with('/')) continue;
+    const std::vector<std::string_view> options = split(words[kPoint + 1], ',');
+    mounts.push_back(
+        {unescaped(words[kPoint]), std::string(take_word(tail)), !holds(options, "nosuid") && !holds(options, "ro")});
+  }
+  return mounts;
+}
+
+// A later mount hides an earlier one at or below its place.
+const MountEntry* mount_holding(std::string_view path, const std::vector<MountEntry>& mounts) {
+  const MountEntry* found = nullptr;
+  for (const MountEntry& mount : mounts) {
+    std::string_view rest = path;
+    const bool holds_it = mount.point == "/" || (take(rest, mount.point) && (rest.empty() || rest.front() == '/'));
+    if (holds_it && (found == nullptr || mount.point.size() >= found->point.size())) found = &mount;
+  }
+  return found;
+}
+
+}  // namespace gpuward
