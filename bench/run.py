@@ -12,6 +12,7 @@ import check
 import cordon
 import gpu
 import jobs
+import lab
 import slurm
 import why_pod
 from measure import Figure
@@ -29,8 +30,10 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "slurm-prolog": slurm.prolog,
     "why-pod": why_pod.large_dump,
     "k8s-cordon": cordon.latency,
+    "lab": lab.copy_and_list,
     "gpu": gpu.kernels,
 }
+DAEMONS = {"slurm": "slurmctld", "lab": "dockerd"}
 
 
 def main(names: list[str]) -> int:
@@ -44,8 +47,8 @@ def main(names: list[str]) -> int:
             print("  not run: this machine has no GPU")
             all_met = all_met and not names
             continue
-        if name.startswith("slurm") and (os.geteuid() != 0 or not shutil.which("slurmctld")):
-            print("  not run: it needs root, and Slurm's daemons, which CI=true scripts/test installs")
+        if (daemon := DAEMONS.get(name.partition("-")[0])) and (os.geteuid() != 0 or not shutil.which(daemon)):
+            print(f"  not run: it needs root, and {daemon}, which CI=true scripts/test installs")
             all_met = all_met and not names
             continue
         with tempfile.TemporaryDirectory() as scratch:

@@ -4,6 +4,7 @@ import kubernetes_fleet
 from agents import Agent
 from docker_rig import docker_daemon
 from kubernetes_rig import control_plane, k8s
+from lab_rig import lab, shared_docker
 from slurm_fleet import Fleet
 from slurm_rig import cluster
 from support import Node

@@ -17,6 +17,14 @@ ACCOUNT = "gpuward-test-docker"
 IMAGE = "rig:1"
 PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
+# Stands in for NVIDIA's hook, and notes what the real one would go by.
+HOOK = """#!/usr/bin/python3 -SE
+import json, sys
+state = json.load(sys.stdin)
+variables = json.load(open(state["bundle"] + "/config.json"))["process"]["env"]
+print(json.dumps([state["id"], [each for each in variables if each.startswith(("NVIDIA", "DOCKER_RESOURCE"))]]), file=open("{log}", "a"))
+"""
+
 
 class Docker:
     def __init__(self, folder):
@@ -36,8 +44,25 @@ class Docker:
     def run(self, name, *options, command=("sleep", "600")):
         return self("run", "-d", "--network", "none", "--name", name, *options, IMAGE, *command)
 
+    def inspect(self, name):
+        return json.loads(self("inspect", name))[0]
+
     def state(self, name):
-        return json.loads(self("inspect", name))[0]["State"]
+        return self.inspect(name)["State"]
+
+    def names(self):
+        return sorted(self("ps", "-a", "--format", "{{.Names}}").split())
+
+    def hook_saw(self, name):
+        """The variables of NVIDIA's at its latest start; None if the hook was not run."""
+        log = self.folder / "hook.log"
+        return set(seen) if (seen := dict(map(json.loads, log.open() if log.exists() else [])).get(self.inspect(name)["Id"])) else None
+
+    def derive(self, name, *changes):
+        """An image like the rig's own, with these lines of a Dockerfile."""
+        archive = subprocess.check_output(["tar", "-C", self.folder / "image", "-c", "."])
+        self("import", *[word for change in changes for word in ("-c", change)], "-", name, stdin=archive)
+        return name
 
     def times(self, name):
         state = self.state(name)
@@ -66,7 +91,8 @@ class Docker:
 
 def image_archive(folder):
     (folder / "bin").mkdir(parents=True)
-    (folder / "tmp").mkdir(mode=0o1777)
+    (folder / "tmp").mkdir()
+    (folder / "tmp").chmod(0o1777)
     shutil.copy(shutil.which("busybox"), folder / "bin")
     for name in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
         (folder / "bin" / name).symlink_to("busybox")
@@ -82,7 +108,7 @@ def docker_daemon():
         folder = Path(name)
         (folder / "run").mkdir()
         write(folder / "daemon.json", "{}")
-        write(folder / "bin/nvidia-container-runtime-hook", "#!/bin/sh\ncat >/dev/null\n").chmod(0o755)
+        write(folder / "bin/nvidia-container-runtime-hook", HOOK.format(log=folder / "hook.log")).chmod(0o755)
         subprocess.run(["chown", "-R", ACCOUNT, folder], check=True)
         folder.chmod(0o755)
         docker = Docker(folder)

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 
+import pytest
+
 from agents import eventually, parse_metrics
 from rigs import need, prometheus
 from support import GPUWARD, PROJECT, sxid, xid, write
@@ -58,10 +60,11 @@ def test_prometheus_scrapes_it_the_dashboard_has_data_and_a_fault_alerts(agent, 
         assert eventually(lambda: query('ALERTS{alertname="GpuNodeNeedsDrain", alertstate="firing"}'))[0]["metric"]["code"] == "xid:79"
 
 
-def test_systemd_accepts_the_unit(tmp_path):
+@pytest.mark.parametrize("name", ["gpuward.service", "gpuward-lab.service"])
+def test_systemd_accepts_the_unit(tmp_path, name):
     need("systemd-analyze")
-    unit = tmp_path / "gpuward.service"
-    unit.write_text((DEPLOY / "systemd/gpuward.service").read_text().replace("/usr/local/bin/gpuward", str(GPUWARD)))
+    unit = tmp_path / name
+    unit.write_text((DEPLOY / "systemd" / name).read_text().replace("/usr/local/bin/gpuward", str(GPUWARD)))
     write(tmp_path / "gpuward.service.d/full-mode.conf", (DEPLOY / "systemd/full-mode.conf").read_text())
     done = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True)
-    assert done.returncode == 0 and "gpuward.service" not in done.stderr, done.stderr
+    assert done.returncode == 0 and name not in done.stderr, done.stderr

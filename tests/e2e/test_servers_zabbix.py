@@ -2,16 +2,20 @@
 
 import shutil
 
-from agents import eventually
+from agents import Agent, eventually
+from lab_rig import ADA
 from rigs import zabbix
 from support import PCI, PROJECT, UUID, xid
-from workloads import QUICK_JOBS
+from workloads import QUICK_JOBS, process
 
 
-def test_a_lab_watches_its_gpus_and_containers_with_zabbix(agent, node, docker):
+def test_a_lab_watches_its_gpus_containers_and_groups_with_zabbix(lab):
+    node, docker, agent = lab.node, lab.docker, Agent(lab.node)
+    for group in "vision", "speech":
+        lab.root("group", "remove", group)
     node.scenario({3: {"temperature": 61}})
     agent.configure(f'{QUICK_JOBS}docker_socket = "{docker.socket}"\n')
-    agent.start()
+    lab.processes.append(agent.start().process)
     with zabbix() as call:
         kinds = ("groups", "templates", "items", "discoveryRules", "triggers", "valueMaps")
         rules = {kind: {"createMissing": True, "updateExisting": True} for kind in kinds}
@@ -40,6 +44,14 @@ def test_a_lab_watches_its_gpus_and_containers_with_zabbix(agent, node, docker):
         eventually(lambda: problems() == {"Container notebook leaves its GPUs idle"}, seconds=120)
         assert [values()[f"gpuward.container.{key}[{container}]"] for key in ("gpus", "utilisation")] == ["2", "0"]
         docker("kill", container)
+        eventually(lambda: problems() == set(), seconds=60)
+
+        lab.root("group", "add", "vision", "--pi", ADA)
+        lab.root("grant", "vision", "--count", "3")
+        node.scenario({0: {"processes": [{"pid": process(node, 700, uid=4711)}]}})
+        eventually(lambda: "Someone outside vision uses its GPUs" in problems(), seconds=120)
+        eventually(lambda: [values().get(f"gpuward.group.{key}[vision]") for key in ("granted", "held", "utilisation")] == ["3", "0", "0"])
+        node.scenario()
         eventually(lambda: problems() == set(), seconds=60)
 
         node.log(xid(79, gpu=2))
