@@ -95,8 +95,12 @@ int refuse(const CLI::ParseError& error, const CLI::App& app, const std::vector<
     return usage_error(
         fmt::format("there is no command '{}'; the nearest is '{}'", extra.front(), nearest(extra.front(), names)));
   }
-  return usage_error(
-      fmt::format("{}; see 'gpuward {}--help'", error.what(), chosen != nullptr ? chosen->name + ' ' : ""));
+  std::string path = "gpuward";
+  for (const CLI::App* inner = &app; !inner->get_subcommands().empty();) {
+    inner = inner->get_subcommands().front();
+    path += ' ' + inner->get_name();
+  }
+  return usage_error(fmt::format("{}; see '{} --help'", error.what(), path));
 }
 
 }  // namespace

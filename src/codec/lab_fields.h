@@ -58,7 +58,9 @@ void for_each_field(Of<Claim> /*unused*/, auto&& visit) {
   visit("is_adopted", &Claim::is_adopted);
   visit("shares", &Claim::shares);
   visit("folders", &Claim::folders);
+  visit("volumes", &Claim::volumes);
   visit("host_ports", &Claim::host_ports);
+  visit("removes_itself", &Claim::removes_itself);
   visit("desktop", &Claim::desktop);
   visit("restarts", &Claim::restarts);
   visit("should_run", &Claim::should_run);

@@ -103,12 +103,12 @@ Result<std::optional<lab::Inspection>> inspect_reach(Engine& engine, const std::
   const auto image = find_image(engine, found->image_id);
   if (!image) return fail(image.error());
   lab::add_environment(found->environment, image->value_or(Image{}).environment, found->reach);
-  for (const lab::Mount& mount : found->reach.mounts) {
+  for (lab::Mount& mount : found->reach.mounts) {
     const auto volume = mount.is_volume ? engine.call("GET", "/volumes/" + escaped(mount.source)) : Text();
     if (!volume) return fail(volume.error());
-    if (*volume && !is_plain_volume(**volume))
-      found->reach.escapes.push_back(
-          fmt::format("--volume {}, which has a driver or options of its own,", mount.source));
+    if (!*volume || is_plain_volume(**volume)) continue;
+    found->reach.escapes.push_back(fmt::format("--volume {}, which has a driver or options of its own,", mount.source));
+    if (const Text folder = folder_behind_volume(**volume)) mount = {false, *folder, mount.target, mount.read_only};
   }
   return std::move(*found);
 }
@@ -174,9 +174,16 @@ Result<void> stop(Engine& engine, const std::string& id, Number grace_seconds) {
       Seconds(grace_seconds.value_or(60))));
 }
 
-// Volumes that have a name stay.
-Result<void> remove(Engine& engine, const std::string& id, bool even_if_running) {
-  return done(engine.call("DELETE", fmt::format("/containers/{}?force={}", id, even_if_running), {}, kSlowWork));
+Result<void> remove(Engine& engine, const std::string& id, bool even_if_running, bool with_nameless_volumes) {
+  return done(engine.call("DELETE",
+                          fmt::format("/containers/{}?force={}&v={}", id, even_if_running, with_nameless_volumes), {},
+                          kSlowWork));
+}
+
+Result<bool> has_network(Engine& engine, const std::string& name) {
+  return engine.call("GET", "/networks/" + escaped(name)).map([&](const Text& body) {
+    return at(parse(body.value_or("")), "Name") == name;
+  });
 }
 
 Result<void> drop_restart_policy(Engine& engine, const std::string& id) {

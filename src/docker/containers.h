@@ -39,7 +39,8 @@ Result<std::string> create(Engine& engine, const Creation& creation);  // gives 
 
 Result<void> start(Engine& engine, const std::string& id);
 Result<void> stop(Engine& engine, const std::string& id, Number grace_seconds);
-Result<void> remove(Engine& engine, const std::string& id, bool even_if_running);
+Result<void> remove(Engine& engine, const std::string& id, bool even_if_running, bool with_nameless_volumes);
+Result<bool> has_network(Engine& engine, const std::string& name);
 Result<void> drop_restart_policy(Engine& engine, const std::string& id);
 
 // Where the daemon keeps containers and volumes.

@@ -120,6 +120,7 @@ Result<lab::Inspection> parse_inspection(std::string_view json) {
   const Json& config = at(whole, "Config");
   const Json& host = at(whole, "HostConfig");
   const std::string policy = text(at(host, "RestartPolicy", "Name"));
+  const std::string dropped = to_lower(join(texts(at(host, "CapDrop")), " "));
   lab::Inspection found{.id = container->id,
                         .name = container->name,
                         .image = container->image.value_or(""),
@@ -131,7 +132,10 @@ Result<lab::Inspection> parse_inspection(std::string_view json) {
                         .has_tty = at(config, "Tty") == true,
                         .has_stdin = at(config, "OpenStdin") == true,
                         .stdin_ends = at(config, "StdinOnce") == true,
-                        .restarts = !policy.empty() && policy != "no",
+                        .has_restart_policy = !policy.empty() && policy != "no",
+                        .restarts = policy == "always" || policy == "unless-stopped",
+                        .removes_itself = at(host, "AutoRemove") == true,
+                        .can_make_devices = !contains(dropped, "mknod") && !contains(dropped, "all"),
                         .is_in_a_pod = container->is_in_a_pod,
                         .started_at = container->started_at,
                         .ended_at = container->ended_at,
@@ -178,6 +182,12 @@ Image parse_image(std::string_view json) {
 bool is_plain_volume(std::string_view json) {
   const Json volume = parse(json);
   return at(volume, "Driver") == "local" && at(volume, "Options").empty();
+}
+
+Text folder_behind_volume(std::string_view json) {
+  const Json volume = parse(json);
+  return contains(text(at(volume, "Options", "o")), "bind") ? Text(text(at(volume, "Options", "device")))
+                                                            : std::nullopt;
 }
 
 }  // namespace gpuward::docker

@@ -37,5 +37,6 @@ Image parse_image(std::string_view json);
 
 // A volume with a driver or options of its own can be any folder or device of the host's.
 bool is_plain_volume(std::string_view json);
+Text folder_behind_volume(std::string_view json);
 
 }  // namespace gpuward::docker

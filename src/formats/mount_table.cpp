@@ -10,9 +10,9 @@ namespace {
 std::string unescaped(std::string_view text) {
   std::string plain;
   for (; !text.empty(); text.remove_prefix(1)) {
-    const auto code = text.front() == '\\' && text.size() > 3 ? parse_integer(text.substr(1, 3), 8) : std::nullopt;
-    plain += code ? static_cast<char>(*code) : text.front();
-    if (code) text.remove_prefix(3);
+    const bool is_code = text.front() == '\\' && text.size() > 3 && std::ranges::all_of(text.substr(1, 3), is_digit);
+    plain += is_code ? static_cast<char>((text[1] - '0') * 64 + (text[2] - '0') * 8 + text[3] - '0') : text.front();
+    if (is_code) text.remove_prefix(3);
   }
   return plain;
 }

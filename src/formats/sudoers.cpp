@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"
@@ -14,7 +15,6 @@ namespace {
 
 using List = std::vector<std::string>;
 
-constexpr std::size_t kMostRules = 100'000;
 constexpr std::size_t kMostProblems = 20;
 
 bool is_alias_name(std::string_view word) {
@@ -74,22 +74,33 @@ List take_names(std::string_view& text) {
   return names;
 }
 
-// "#1000" is a user.
+// "#1000" is a user, where a user can stand.
 std::string_view without_comment(std::string_view line) {
   for (std::size_t at = 0; (at += find_mark(line.substr(at), "#")) < line.size(); ++at) {
-    if (at + 1 == line.size() || !is_digit(line[at + 1])) return line.substr(0, at);
+    std::string_view rest = line.substr(at + 1);
+    const std::string_view before = trim(line.substr(0, at));
+    const bool is_number = take_unsigned(rest) && (rest.empty() || is_space(rest.front()) || rest.front() == ',');
+    if (!is_number || (before.empty() ? !contains(rest, "=") : !contains(",=!%:", before.substr(before.size() - 1))))
+      return line.substr(0, at);
   }
   return line;
 }
 
+std::size_t size_of(const List& list) {
+  std::size_t bytes = 0;
+  for (const std::string& each : list) bytes += sizeof(std::string) + each.size();
+  return bytes;
+}
+
 // Tags such as NOPASSWD:, options such as CWD=/, and digests.
-void skip_prefixes(std::string_view& text) {
+void skip_prefixes(std::string_view& text, bool& needs_password) {
   constexpr auto kTags = std::to_array<std::string_view>(
       {"EXEC", "FOLLOW", "LOG_INPUT", "LOG_OUTPUT", "MAIL", "INTERCEPT", "PASSWD", "SETENV"});
   while (true) {
     take_spaces(text);
     std::string_view rest = text;
     auto [word, mark] = take_item(rest, ":=,");
+    if (mark == ':' && word.ends_with("PASSWD")) needs_password = word == "PASSWD";
     if (mark == ':' && word.starts_with("sha")) {
       take_item(rest, " \t,");
     } else if (mark == '=' && is_alias_name(word)) {
@@ -110,13 +121,60 @@ List run_as_in(std::string_view text) {
   return names;
 }
 
-// "root@gpu01:~# cat /etc/sudoers", "$ sudo cat ...", "[sudo] password for kim:"
-bool is_pasted_command(std::string_view line) {
-  const std::string_view start = line.substr(0, line.find('='));
-  const std::string_view first = line.substr(0, line.find(' '));
-  return line.starts_with('[') || first == "$" ||
-         (contains(first, "@") && (contains(start, "$") || contains(start, "#")));
-}
+// Takes off what the commands that show a file put around its lines.
+class Unwrapper {
+ public:
+  explicit Unwrapper(std::string name) : file(std::move(name)) {}
+
+  std::string bare(std::string_view line) {
+    ++number;
+    line = trim(line);
+    if (take(line, "==> ") && line.ends_with(" <==")) {
+      file = line.substr(0, line.size() - 4);
+      number = 0;
+      return "";
+    }
+    take_place(line);
+    if (is_pasted_command(line)) return "";
+    if (line.starts_with("Matching Defaults") || line.starts_with("Runas and Command")) listed_user_ = "";
+    if (std::string_view rest = line; take(rest, "User ") && contains(rest, " run ")) {
+      listed_user_ = std::string(take_word(rest));
+      return "Defaults";
+    }
+    if (!listed_user_) return std::string(line);
+    return line.starts_with('(') ? fmt::format("{} ALL={}", *listed_user_, line) : "";
+  }
+
+  std::string file;
+  std::int64_t number = 0;
+
+ private:
+  // "/etc/sudoers.d/lab:3:" from grep, and "3<tab>" from cat -n.
+  void take_place(std::string_view& line) {
+    const std::string_view path = line.substr(0, line.find_first_of(": \t"));
+    if ((contains(path, "sudoers") || path.starts_with("./")) && line.substr(path.size()).starts_with(':')) {
+      if (std::exchange(file, path) != path) number = 1;
+      line.remove_prefix(path.size() + 1);
+    }
+    std::string_view rest = line;
+    if (const auto given = take_unsigned(rest); given && (rest.empty() || take(rest, ":") || take(rest, "\t"))) {
+      number = std::min<std::int64_t>(*given, 1'000'000'000);
+      line = rest;
+    }
+    line = trim(line);
+  }
+
+  // "(base) root@gpu01:~# cat /etc/sudoers", "$ sudo cat ...", "[sudo] password for kim:"
+  static bool is_pasted_command(std::string_view line) {
+    if (line.starts_with('(')) line = after(line, ") ").value_or(line);
+    const std::string_view start = line.substr(0, line.find('='));
+    const std::string_view first = line.substr(0, line.find(' '));
+    const bool has_host = first.find('@', 1) != std::string_view::npos;
+    return line.starts_with('[') || first == "$" || (has_host && (contains(start, "$") || contains(start, "#")));
+  }
+
+  std::optional<std::string> listed_user_;  // within the output of sudo -l
+};
 
 bool read_include(std::string_view line, const SudoersReader::Include& include) {
   const std::string_view word = take_word(line);
@@ -135,7 +193,7 @@ bool SudoersReader::read_aliases(std::string_view kind, std::string_view text) {
     if (!is_alias_name(name)) return false;
     List& members = aliases_[{kind.front(), std::string(name)}];
     do {
-      if (kind.front() == 'C') skip_prefixes(text);
+      if (bool unused = false; kind.front() == 'C') skip_prefixes(text, unused);
       const auto [item, end] = take_item(text, ",:");
       if (item.empty()) return false;
       members.push_back(kind.front() == 'C' ? std::string(item) : unquoted(item));
@@ -150,57 +208,83 @@ bool SudoersReader::read_grants(std::string_view text, const std::string& file, 
   for (char mark = ':'; mark == ':';) {
     if (users.empty() || take_names(text).empty() || !take(text, "=")) return false;
     List run_as{"root"};
+    bool needs_password = true;
     do {
       take_spaces(text);
       if (text.starts_with('(') && contains(text, ")")) {
         run_as = run_as_in(text.substr(1, text.find(')') - 1));
         text.remove_prefix(text.find(')') + 1);
       }
-      skip_prefixes(text);
+      skip_prefixes(text, needs_password);
       auto [command, end] = take_item(text, ",:");
-      if (command.empty()) return false;
+      // A command is a path, a pattern or an alias; this keeps "export A=b" from passing for a rule.
+      if (command.empty() || (command.front() >= 'a' && !command.starts_with("sudoedit") && command != "list"))
+        return false;
       // People forget to escape the colon in "docker cp * name:*". What follows a real one has a "=".
       std::string whole(command);
       if (end == ':' && !contains(text, "=")) {
         std::tie(command, end) = take_item(text, ",");
         whole.append(":").append(command);
       }
-      if (grants_.size() > kMostRules) return true;
-      grants_.push_back({users, run_as, std::move(whole), file, line});
+      if (!afford(sizeof(Grant) + size_of(users) + size_of(run_as) + file.size() + line.text.size(), line)) return true;
+      grants_.push_back({users, run_as, std::move(whole), file, line, needs_password});
       mark = end;
     } while (mark == ',');
   }
   return true;
 }
 
+void SudoersReader::note_problem(const Evidence& line, std::string why) {
+  if (problems.size() < kMostProblems) add_once(problems, Unchecked{line.source, std::move(why)});
+}
+
+bool SudoersReader::afford(std::size_t bytes, const Evidence& line) {
+  constexpr std::size_t kMostMib = 64;
+  const bool was_within = spent_ <= kMostMib << 20;
+  spent_ += bytes;
+  if (spent_ <= kMostMib << 20) return true;
+  if (was_within)
+    problems.push_back({line.source, fmt::format("spelled out, the rules come to more than {} MiB", kMostMib)});
+  return false;
+}
+
 void SudoersReader::read(std::string_view text, const std::string& file, const Include& include) {
   constexpr auto kAliases =
       std::to_array<std::string_view>({"User_Alias", "Runas_Alias", "Host_Alias", "Cmnd_Alias", "Cmd_Alias"});
-  for (std::size_t number = 1, next = 1; !text.empty(); number = next) {
-    const std::string_view first = trim(take_line(text));
-    ++next;
-    if (read_include(first, include) || is_pasted_command(first)) continue;
+  for (Unwrapper lines(file); !text.empty();) {
+    const std::string first = lines.bare(take_line(text));
+    const auto number = static_cast<std::size_t>(lines.number);
+    if (read_include(first, include)) {
+      has_read_anything_ = true;
+      continue;
+    }
     std::string line(trim(without_comment(first)));
-    for (; line.ends_with('\\') && !text.empty(); ++next) {
+    while (line.ends_with('\\') && !text.empty()) {
       line.back() = ' ';
-      line += trim(without_comment(take_line(text)));
+      line += trim(without_comment(lines.bare(take_line(text))));
     }
     std::string_view rest = line;
     const std::string_view word = take_word(rest);
-    if (word.empty() || word.starts_with("Defaults")) continue;
-    const Evidence quoted = quote_line(file, number, line);
-    const bool is_understood = holds(kAliases, word) ? read_aliases(word, rest) : read_grants(line, file, quoted);
-    if (!is_understood && problems.size() < kMostProblems)
-      problems.push_back({quoted.source, "this is no line of a sudoers file"});
+    if (word.empty()) continue;
+    if (word == "Defaults" && (take_word(rest) == "targetpw" || line.ends_with(" rootpw")))
+      asks_for_roots_password_ = true;
+    const Evidence quoted = quote_line(lines.file, number, line);
+    if (word.starts_with("Defaults") ||
+        (holds(kAliases, word) ? read_aliases(word, rest) : read_grants(line, lines.file, quoted))) {
+      has_read_anything_ = true;
+    } else {
+      note_problem(quoted, "this is no line of a sudoers file, or of sudo -l");
+    }
   }
 }
 
 // Each alias once, so that a circle of them ends.
-List SudoersReader::spelled_out(char kind, const List& names) const {
+List SudoersReader::spelled_out(char kind, const List& names, const Evidence& line) {
+  constexpr std::size_t kLongestQuote = 60;
   List plain;
   std::set<std::string_view> seen;
   std::vector<std::string_view> waiting(names.rbegin(), names.rend());
-  while (!waiting.empty()) {
+  while (!waiting.empty() && afford(sizeof(std::string) + waiting.back().size(), line)) {
     std::string_view name = waiting.back();
     waiting.pop_back();
     while (take(name, "!!")) {
@@ -208,32 +292,31 @@ List SudoersReader::spelled_out(char kind, const List& names) const {
     if (name.starts_with('!') || !seen.insert(name).second) continue;
     if (const auto alias = aliases_.find({kind, std::string(name)}); alias != aliases_.end()) {
       waiting.insert(waiting.end(), alias->second.rbegin(), alias->second.rend());
-    } else {
-      plain.emplace_back(name);
+      continue;
     }
+    if (name != "ALL" && is_alias_name(name))
+      note_problem(line,
+                   fmt::format("the alias {} is defined in no file that was read", name.substr(0, kLongestQuote)));
+    plain.emplace_back(name);
   }
   return plain;
 }
 
 std::vector<lab::SudoRule> SudoersReader::rules() {
   std::vector<lab::SudoRule> rules;
-  std::size_t size = 0;
+  spent_ = 0;
   for (const Grant& grant : grants_) {
-    const List users = spelled_out('U', grant.users);
-    const List run_as = spelled_out('R', grant.run_as);
-    for (const std::string& command : spelled_out('C', {grant.command})) {
-      lab::SudoRule rule{.users = users, .run_as = run_as, .file = grant.file, .line = grant.line};
+    const List users = spelled_out('U', grant.users, grant.line);
+    const List run_as = spelled_out('R', grant.run_as, grant.line);
+    for (const std::string& command : spelled_out('C', {grant.command}, grant.line)) {
+      lab::SudoRule rule{
+          users, run_as, {}, {}, grant.file, grant.line, asks_for_roots_password_ && grant.needs_password};
       std::string_view rest = command;
       rule.program = unquoted(take_item(rest, " \t").first);
       for (const std::string_view word : split_words(rest)) rule.arguments.push_back(unquoted(word));
-      if (rule.program != "ALL" && is_alias_name(rule.program) && problems.size() < kMostProblems)
-        problems.push_back(
-            {grant.line.source, fmt::format("the alias {} is defined in no file that was read", rule.program)});
+      const std::size_t lists = size_of(users) + size_of(run_as) + size_of(rule.arguments);
+      if (!afford(sizeof rule + lists + grant.file.size() + grant.line.text.size(), grant.line)) return rules;
       rules.push_back(std::move(rule));
-      if ((size += users.size() + run_as.size() + 1) <= 10 * kMostRules && rules.size() <= kMostRules) continue;
-      problems.push_back({grant.line.source,
-                          fmt::format("there are more than {} rules, or ten times as many users of them", kMostRules)});
-      return rules;
     }
   }
   return rules;

@@ -1,5 +1,6 @@
 #include "lab/premises.h"
 
+#include <grp.h>
 #include <sys/stat.h>
 
 #include <filesystem>
@@ -10,11 +11,12 @@
 #include "docker/containers.h"
 #include "formats/mount_table.h"
 #include "formats/sudoers.h"
+#include "lab/service/folders.h"
 #include "model/hardware.h"
 #include "sources/live_node.h"
 #include "sources/text_decoding.h"
 #include "store/lab_store.h"
-#include "tenancy/allowances.h"
+#include "tenancy/syntax.h"
 
 namespace gpuward::lab {
 namespace {
@@ -29,6 +31,7 @@ class SudoersFiles {
     if (depth > kDeepest ||
         !seen_.insert(std::filesystem::weakly_canonical(path, error).native() + (error ? path : "")).second)
       return;
+    if (is_directory(path)) return read_folder(path, depth);
     const auto text = read_text_file(path == "-" ? "/dev/stdin" : path);
     if (!text) return premises_.unreadable.push_back({"sudoers", text.error().message});
     const std::string shown = path.starts_with(root_ + '/') ? path.substr(root_.size()) : path;
@@ -46,12 +49,15 @@ class SudoersFiles {
     if (named.starts_with('/') && !is_this_machines)
       return premises_.unchecked.push_back({named, "it is included, and was not given"});
     const std::string path = named.starts_with('/') ? root_ + named : from.substr(0, from.rfind('/') + 1) + named;
-    if (!is_folder) return read(path, depth + 1);
+    if (!is_folder || path_exists(path)) read(path, depth + 1);
+  }
+
+  void read_folder(const std::string& path, int depth) {
     const auto names = list_directory(path);
-    if (!names && path_exists(path)) premises_.unreadable.push_back({path, names.error().message});
-    for (const std::string& name : names.value_or(std::vector<std::string>{})) {
-      if (!name.ends_with('~') && !contains(name, ".") && !is_directory(path + '/' + name))
-        read(path + '/' + name, depth + 1);
+    if (!names) return premises_.unreadable.push_back({path, names.error().message});
+    for (const std::string& name : *names) {
+      const std::string inner = path.ends_with('/') ? path + name : fmt::format("{}/{}", path, name);
+      if (!name.ends_with('~') && !contains(name, ".") && !is_directory(inner)) read(inner, depth + 1);
     }
   }
 
@@ -67,16 +73,34 @@ std::optional<Premises::OpenFile> open_to_all(const std::string& root, const std
 }
 
 std::vector<std::string> members_of_docker_group(const std::string& root) {
+  constexpr std::size_t kLargest = 16 << 20;
   std::vector<std::string> members;
-  const std::string groups = read_file(root + "/etc/group", 16 << 20).value_or("");
+  Text gid;
+  const std::string groups = read_file(root + "/etc/group", kLargest).value_or("");
   for (std::string_view rest = groups; !rest.empty();) {
     const std::vector<std::string_view> fields = split(take_line(rest), ':');
     if (fields.size() < 4 || fields[0] != "docker") continue;
-    for (const std::string_view name : split(fields[3], ',')) {
-      if (!trim(name).empty() && name != "root") members.emplace_back(trim(name));
-    }
+    gid = fields[2];
+    for (const std::string_view name : split(fields[3], ',')) add_once(members, trim(name));
   }
+  // The name service knows those in LDAP too.
+  if (const group* known = root.empty() ? ::getgrnam("docker") : nullptr) {
+    for (char* const* name = known->gr_mem; *name != nullptr; ++name) add_once(members, *name);
+  }
+  const std::string accounts = read_file(root + "/etc/passwd", kLargest).value_or("");
+  for (std::string_view rest = accounts; !rest.empty();) {
+    const std::vector<std::string_view> fields = split(take_line(rest), ':');
+    if (fields.size() > 3 && fields[3] == gid) add_once(members, fields[0]);
+  }
+  std::erase_if(members, [](const std::string& name) { return name.empty() || name == "root"; });
   return members;
+}
+
+bool has_rules_elsewhere(const std::string& root) {
+  const std::string services = '\n' + read_attribute(root + "/etc/nsswitch.conf").value_or("");
+  std::string_view rest = after(services, "\nsudoers:").value_or("");
+  const std::string_view sources = take_line(rest);
+  return contains(sources, "sss") || contains(sources, "ldap");
 }
 
 Result<void> add_containers(Premises& premises, docker::Engine engine) {
@@ -85,7 +109,13 @@ Result<void> add_containers(Premises& premises, docker::Engine engine) {
   for (const docker::Listing& listing : *listings) {
     auto found = docker::inspect_reach(engine, listing.id);
     if (!found) return fail(found.error());
-    if (*found && !(*found)->is_in_a_pod) premises.containers.push_back(std::move(**found));
+    if (!*found || (*found)->is_in_a_pod) continue;
+    for (Mount& mount : premises.containers.emplace_back(std::move(**found)).reach.mounts) {
+      std::error_code error;
+      const std::string real = std::filesystem::canonical(mount.source, error);
+      if (!mount.is_volume && !error && gives_root({false, real, mount.target, mount.read_only}) && !gives_root(mount))
+        mount.source = real;
+    }
   }
   std::ranges::sort(premises.containers, {}, &Inspection::name);
   return {};
@@ -101,7 +131,8 @@ void add_setuid_folders(Premises& premises, const std::string& root) {
   for (const Inspection& container : premises.containers) {
     for (const Mount& mount : container.reach.mounts) {
       // The system's own are reported as what they are, which is worse.
-      if (!mount.is_volume && !mount.read_only && check_folder_is_harmless(mount.source, {}))
+      if (!mount.is_volume && !mount.read_only && !gives_root(mount) && !is_within(mount.source, "/dev") &&
+          !is_within(mount.source, "/etc") && !is_within(mount.source, kFolderOfPins))
         folders.insert(mount.source);
     }
   }
@@ -115,6 +146,11 @@ void add_setuid_folders(Premises& premises, const std::string& root) {
     if (const MountEntry* mount = error ? nullptr : mount_holding(real, mounts);
         mount != nullptr && mount->allows_setuid)
       premises.setuid_folders.push_back({real, mount->point});
+    for (const MountEntry& inner : mounts) {
+      if (inner.point != real && is_within(inner.point, real) && !error &&
+          mount_holding(inner.point, mounts) == &inner && inner.allows_setuid)
+        premises.setuid_folders.push_back({inner.point, inner.point});
+    }
   }
 }
 
@@ -130,6 +166,11 @@ Premises read_sudoers(const std::string& root, const std::vector<std::string>& f
   } else if (files.empty()) {
     premises.unchecked.push_back({"sudoers", "there is no /etc/sudoers"});
   }
+  if (!files.empty() && !sudoers.reader.has_read_anything() && premises.unreadable.empty())
+    premises.unreadable.push_back({join(files, ", "), "there is no line of a sudoers file in it"});
+  if (files.empty() && has_rules_elsewhere(root))
+    premises.unchecked.push_back(
+        {"sudo rules in LDAP or SSSD", "for each user, run: sudo -l -U USER | gpuward lab audit -"});
   premises.sudo_rules = sudoers.reader.rules();
   append(premises.unreadable, std::move(sudoers.reader.problems));
   return premises;

@@ -48,7 +48,10 @@ struct Inspection {
   bool has_tty = false;
   bool has_stdin = false;
   bool stdin_ends = false;  // when whoever is attached ends it
-  bool restarts = false;    // by a policy of Docker's own
+  bool has_restart_policy = false;
+  bool restarts = false;  // whatever its exit status
+  bool removes_itself = false;
+  bool can_make_devices = false;
   bool is_in_a_pod = false;
   Decimal started_at;
   Decimal ended_at;

@@ -73,7 +73,9 @@ struct Claim {
   bool is_adopted = false;
   std::vector<Share> shares;         // as of its last admission
   std::vector<FolderMount> folders;  // of one that was not adopted, in the order of their pins
+  std::vector<std::string> volumes;  // of one that was
   std::vector<std::int64_t> host_ports;
+  bool removes_itself = false;
   Text desktop;  // its resolution
   bool restarts = false;
   bool should_run = false;  // only kept for one that restarts

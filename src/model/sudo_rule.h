@@ -15,6 +15,7 @@ struct SudoRule {
   std::vector<std::string> arguments;  // none for any; one empty one for none
   std::string file;
   Evidence line;
+  bool needs_roots_password = false;
 };
 
 }  // namespace gpuward::lab

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "sources/gzip_source.h"
 
 namespace gpuward {
 namespace {
@@ -224,12 +225,12 @@ Result<std::string> read_text_file(const std::string& path) {
   const auto bytes = read_file(path, kLargest);
   if (!bytes) return fail("{}: {}", path, bytes.error().message);
   MemorySource source(*bytes);
-  PeekSource peeked(source);
+  const auto expanded = is_gzip(*bytes) ? gunzip(source) : nullptr;
+  PeekSource peeked(expanded ? *expanded : source);
   std::string text;
-  const auto decoded = read_text(peeked, [&](std::string_view lines) {
-    text += lines;
-    return true;
-  });
+  const auto decoded =
+      read_text(peeked, [&](std::string_view lines) { return text.append(lines).size() <= 2 * kLargest; });
+  if (text.size() > 2 * kLargest) return fail("{}: it unpacks to more than 2 MiB", path);
   if (!decoded) return fail("{}: {}", path, decoded.error().message);
   return text;
 }

@@ -18,7 +18,7 @@ Result<void> read_text(PeekSource& source, const std::function<bool(std::string_
 // The same decoding for a reader that asks for its text, with lines of any length. Reading fails on binary data.
 std::unique_ptr<ByteSource> clean_text(PeekSource& source);
 
-// A settings file of at most 1 MiB, decoded in the same way. An error names the file.
+// A settings file of at most 1 MiB, gzipped or not, decoded in the same way. An error names the file.
 Result<std::string> read_text_file(const std::string& path);
 
 }  // namespace gpuward

@@ -19,6 +19,10 @@ Ruling<void> admit_mount(const Lab& lab, const Group& group, const Mount& mount)
   const Group* other = mount.is_volume && contains(mount.source, ".")
                            ? group_named(lab, mount.source.substr(0, mount.source.find('.')))
                            : nullptr;
+  for (const Claim& claim : lab.claims) {
+    if (mount.is_volume && claim.group != group.name && !claim.missing_since && holds(claim.volumes, mount.source))
+      other = group_named(lab, claim.group);
+  }
   if (other != nullptr && other->name != group.name)
     return refuse(Rule::member, "the volume {} is {}'s. Share data in a folder that an administrator allows to both",
                   mount.source, other->name);
@@ -87,10 +91,8 @@ Ruling<void> admit_gpu(const Lab& lab, const Group& group, const std::string& na
 }
 
 Result<std::string> name_of_minor(std::int64_t minor, const GpuSource& source) {
-  return source().map([&](const Inventory* inventory) {
-    const auto gpu = std::ranges::find(inventory->report.gpus, minor, &Gpu::minor);
-    return gpu != inventory->report.gpus.end() && gpu->uuid ? *gpu->uuid : fmt::format("/dev/nvidia{}", minor);
-  });
+  return source().map(
+      [&](const Inventory* inventory) { return shares_reached({}, {minor}, inventory->report.gpus).front().uuid; });
 }
 
 }  // namespace

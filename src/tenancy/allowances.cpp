@@ -82,6 +82,42 @@ Ruling<void> disallow(Group& group, const Allowance& less) {
   return {};
 }
 
+std::vector<std::string> surprises_in(const Allowance& added, const Group& group, const Lab& lab) {
+  std::vector<std::string> notes;
+  for (const FolderRule& folder : added.folders) {
+    if (folder.read_only && admit_folder(group, {folder.path}, folder.path))
+      notes.push_back(fmt::format("{} can still write to {}, as part of a wider folder", group.name, folder.path));
+  }
+  for (const Group& other : lab.groups) {
+    if (other.name == group.name) continue;
+    for (const FolderRule& folder : added.folders) {
+      const auto is_shared = [&](const FolderRule& theirs) {
+        return !(folder.read_only && theirs.read_only) &&
+               (is_within(folder.path, theirs.path) || is_within(theirs.path, folder.path));
+      };
+      if (std::ranges::any_of(other.allowance.folders, is_shared))
+        notes.push_back(fmt::format("{} overlaps a folder of {}'s", folder.path, other.name));
+    }
+    for (const PortRange& range : added.ports) {
+      const auto is_shared = [&](const PortRange& theirs) {
+        return theirs.first <= range.last && theirs.last >= range.first;
+      };
+      if (std::ranges::any_of(other.allowance.ports, is_shared))
+        notes.push_back(fmt::format("{} may use some of {} too", other.name, text_of(range)));
+    }
+  }
+  return notes;
+}
+
+std::vector<std::string> still_allowed(const Group& group, const Allowance& removed) {
+  std::vector<std::string> notes;
+  for (const FolderRule& folder : removed.folders) {
+    if (admit_folder(group, {folder.path, {}, true}, folder.path))
+      notes.push_back(fmt::format("{} can still use {}, as part of a wider folder", group.name, folder.path));
+  }
+  return notes;
+}
+
 Ruling<void> admit_folder(const Group& group, const FolderMount& mount, std::string_view resolved) {
   bool may_read = false;
   bool is_named_within = false;

@@ -14,6 +14,11 @@ Ruling<void> check_folder_is_harmless(const std::string& path, std::span<const s
 void allow(Allowance& allowance, const Allowance& more);
 Ruling<void> disallow(Group& group, const Allowance& less);
 
+// What an administrator may not expect of a change that has been made: a wider rule that outweighs it, or a part that
+// another group has too.
+std::vector<std::string> surprises_in(const Allowance& added, const Group& group, const Lab& lab);
+std::vector<std::string> still_allowed(const Group& group, const Allowance& removed);
+
 // `resolved` is where the mount's source really is.
 Ruling<void> admit_folder(const Group& group, const FolderMount& mount, std::string_view resolved);
 

@@ -60,8 +60,8 @@ void audit_device_files(const Premises& premises, LintLog& log) {
              "lab-gpu-device-open",
              {path},
              "Whoever logs in to the host can use any GPU, whoever it is granted to",
-             "Give the device files to a group with no members, and reboot. Containers that gpuward lab makes after "
-             "that are put in it:\n"
+             "Give the device files to a group with no members, and reboot. A container that does not run as root then "
+             "loses its GPUs, until it is made again with gpuward lab create, which puts it in that group:\n"
              "groupadd --system gpu\n"
              "echo \"options nvidia NVreg_DeviceFileUID=0 NVreg_DeviceFileGID=$(getent group gpu | cut -d: -f3) "
              "NVreg_DeviceFileMode=0660\" >/etc/modprobe.d/gpuward-lab.conf\n"

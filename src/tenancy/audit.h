@@ -35,6 +35,9 @@ struct Premises {
 
 NodeReport audit(const Premises& premises);
 
+// Whether it has a part of the host that makes root in the container root there.
+bool gives_root(const Mount& mount);
+
 void audit_sudo_rules(const Premises& premises, LintLog& log);
 void audit_containers(const Premises& premises, LintLog& log);
 

@@ -7,18 +7,10 @@
 #include "tenancy/audit.h"
 #include "tenancy/blueprint.h"
 #include "tenancy/roles.h"
+#include "tenancy/syntax.h"
 
 namespace gpuward::lab {
 namespace {
-
-std::string remake(const Inspection& container, std::string_view how, std::string_view options) {
-  const std::string name = shell_word(container.name);
-  return fmt::format(
-      "Docker cannot change that in a container. Keep its files as an image, and make it again {}:\n"
-      "docker commit {} {}\ngpuward lab create {} --group GROUP --image {} {}",
-      how, name, shell_word("saved/" + to_lower(container.name)), name, shell_word("saved/" + to_lower(container.name)),
-      options);
-}
 
 Evidence seen_in(const Inspection& container, std::string text) {
   return {"container " + container.name, std::move(text)};
@@ -34,53 +26,119 @@ std::vector<std::string> gpu_names_of(const Inspection& container) {
 
 Text why_it_sees_all(const Inspection& container) {
   const Reach& reach = container.reach;
-  if (holds(reach.escapes, "--privileged")) return "--privileged";
+  for (const std::string& escape : reach.escapes) {
+    if (escape == "--privileged" || escape.starts_with("--device-cgroup-rule c 195:*")) return escape;
+  }
   if (holds(reach.gpu_names, "all")) return "--gpus all";
   if (holds(gpu_names_of(container), "all"))
     return fmt::format("{}=all, with the runtime {}", kVisibleDevices, container.runtime);
   return std::nullopt;
 }
 
-void audit_escapes(const Inspection& container, LintLog& log) {
+std::vector<std::string> ways_to_root(const Inspection& container) {
+  constexpr auto kWays = std::to_array<std::string_view>(
+      {"--privileged", "--pid host", "--cap-add all", "--cap-add sys_admin", "--cap-add sys_module",
+       "--cap-add sys_rawio", "--cap-add dac_read_search", "--device /dev/sd", "--device /dev/vd", "--device /dev/nvme",
+       "--device /dev/md", "--device /dev/dm-", "--device /dev/mapper", "--device /dev/mem", "--device-cgroup-rule a",
+       "--device-cgroup-rule b"});
   std::vector<std::string> ways;
   for (const std::string& escape : container.reach.escapes) {
-    const bool is_root = escape == "--privileged" || escape == "--pid host" || contains(escape, "SYS_ADMIN") ||
-                         contains(escape, "SYS_MODULE") || escape == "--cap-add ALL";
-    if (is_root) ways.push_back(escape);
+    const std::string plain = replace_all(to_lower(escape), "cap_", "");
+    if (std::ranges::any_of(kWays, [&](std::string_view way) { return plain.starts_with(way); }))
+      ways.push_back(escape);
   }
   for (const Mount& mount : container.reach.mounts) {
-    const bool is_socket = mount.source.ends_with("docker.sock") || mount.source.ends_with("containerd.sock");
-    const bool is_systems =
-        !mount.read_only && !mount.source.starts_with("/dev/") && !check_folder_is_harmless(mount.source, {});
-    if (!mount.is_volume && (is_socket || is_systems)) ways.push_back("--volume " + mount.source);
+    if (gives_root(mount)) ways.push_back("--volume " + mount.source);
   }
-  if (ways.empty()) return;
-  log.add({Severity::critical,
-           "lab-container-root",
-           {container.name},
-           fmt::format("Whoever can enter {} is root on the host", container.name),
-           remake(container, "without that, unless it is an administrator's own", "--gpus LIST"),
-           {seen_in(container, some_of(ways))}});
+  return ways;
 }
 
-void audit_desktop(const Inspection& container, LintLog& log) {
+bool has_vnc_settings(const Inspection& container) {
+  return std::ranges::any_of(container.environment,
+                             [](const std::string& setting) { return setting.starts_with("VNC_"); });
+}
+
+bool serves_vnc(const PublishedPort& port, const Inspection& container) {
+  return is_vnc_port(port.port) ||
+         (port.port == kDesktopsHttpPort && (is_vnc_port(port.host_port.value_or(0)) || has_vnc_settings(container)));
+}
+
+std::vector<Evidence> open_desktops(const Inspection& container) {
   std::vector<Evidence> evidence;
   for (const PublishedPort& port : container.reach.ports) {
-    if (!is_vnc_port(port.port) || port.host_ip.starts_with("127.") || port.host_ip == "::1") continue;
+    if (!serves_vnc(port, container) || port.host_ip.starts_with("127.") || port.host_ip == "::1") continue;
     evidence.push_back(seen_in(container, fmt::format("port {} is published on {}:{}", port.port,
                                                       port.host_ip.empty() ? "0.0.0.0" : port.host_ip,
                                                       port.host_port ? std::to_string(*port.host_port) : "any")));
   }
-  if (holds(container.reach.escapes, "--network host") && std::ranges::any_of(container.exposed_ports, is_vnc_port))
-    evidence.push_back(seen_in(container, "it has a VNC port, and the host's network"));
-  if (evidence.empty()) return;
-  log.add({Severity::warning,
-           "lab-vnc-open",
-           {container.name},
+  if (holds(container.reach.escapes, "--network host") &&
+      (has_vnc_settings(container) || std::ranges::any_of(container.exposed_ports, is_vnc_port)))
+    evidence.push_back(seen_in(container, "it has a VNC server, and the host's network"));
+  return evidence;
+}
+
+// Those of lab create that give it what it has now, less what it should not.
+std::string options_to_keep(const Inspection& container, const Claim* claim) {
+  const Reach& reach = container.reach;
+  std::string options;
+  const auto add = [&](std::string_view option, const std::string& value) {
+    options += fmt::format(" {} {}", option, shell_word(value));
+  };
+  if (why_it_sees_all(container) || !reach.gpu_minors.empty()) {
+    add("--gpus", "all");
+  } else if (!gpu_names_of(container).empty()) {
+    add("--gpus", join(gpu_names_of(container), ","));
+  }
+  std::vector<FolderMount> folders = claim != nullptr ? claim->folders : std::vector<FolderMount>{};
+  for (const Mount& mount : reach.mounts) {
+    if (!mount.is_volume && check_folder_is_harmless(mount.source, {}) && !gives_root(mount))
+      folders.push_back({mount.source, mount.target, mount.read_only});
+  }
+  for (const FolderMount& folder : folders)
+    add("-v", fmt::format("{}:{}{}", folder.source, folder.target, folder.read_only ? ":ro" : ""));
+  bool is_desktop = !open_desktops(container).empty();
+  for (const PublishedPort& port : reach.ports) {
+    is_desktop = is_desktop || serves_vnc(port, container);
+    if (!serves_vnc(port, container))
+      add("-p", std::to_string(port.port) + (port.protocol == "tcp" ? "" : '/' + port.protocol));
+  }
+  return options + (is_desktop ? " --desktop" : "") + (container.restarts ? " --restart unless-stopped" : "");
+}
+
+// One recipe for all that is wrong with it. The image keeps its command, variables and user.
+std::string remake(const Inspection& container, const Claim* claim) {
+  std::string image = "saved/";
+  for (const char c : to_lower(container.name)) image += is_letter(c) || is_digit(c) ? c : '-';
+  image.erase(image.find_last_not_of('-') + 1);
+  const std::string name = shell_word(container.name);
+  const std::string group = claim != nullptr ? claim->group : "GROUP";
+  const bool has_volumes = std::ranges::any_of(container.reach.mounts, &Mount::is_volume);
+  const std::string removal = claim != nullptr ? "gpuward lab rm " + claim->full_name() : "docker rm " + name;
+  return fmt::format(
+      "Docker cannot change that in a container. Unless it is an administrator's own, keep its files as an image and "
+      "make it again{}:\n"
+      "{} && docker commit {} {} && {}\ngpuward lab allow {} --image {}\ngpuward lab create {} --group {} --image {}{}",
+      has_volumes ? ". The image will lack what is in its volumes, so copy that to a folder first" : "",
+      claim != nullptr ? "gpuward lab stop " + claim->full_name() : "docker stop " + name, name, image, removal, group,
+      image, claim != nullptr ? claim->name : name, group, image, options_to_keep(container, claim));
+}
+
+void audit_one(const Inspection& container, const Claim* claim, LintLog& log) {
+  const auto report = [&](Severity severity, FindingId id, std::string summary, std::vector<Evidence> evidence) {
+    log.add({severity, id, {container.name}, std::move(summary), remake(container, claim), std::move(evidence)});
+  };
+  if (const auto ways = ways_to_root(container); !ways.empty())
+    report(Severity::critical, "lab-container-root",
+           fmt::format("Whoever can enter {} can be root on the host", container.name),
+           {seen_in(container, some_of(ways))});
+  if (auto evidence = open_desktops(container); !evidence.empty())
+    report(Severity::warning, "lab-vnc-open",
            fmt::format("The desktop of {} is open to the network, unencrypted and past the host's firewall",
                        container.name),
-           remake(container, "as a desktop, which listens on localhost and is reached through ssh", "--desktop"),
-           std::move(evidence)});
+           std::move(evidence));
+  if (const Text why = why_it_sees_all(container))
+    report(Severity::warning, "lab-container-all-gpus", container.name + " sees all GPUs, whoever they are granted to",
+           {seen_in(container, *why)});
 }
 
 struct Taker {
@@ -91,17 +149,8 @@ struct Taker {
 
 Taker taker_of(const Inspection& container, const Premises& premises) {
   const Claim* claim = claim_on(premises.lab, container.id);
-  Taker taker{&container, claim != nullptr ? Text(claim->group) : std::nullopt};
-  for (const std::string& name : gpu_names_of(container)) {
-    const std::vector<Share> named = shares_named(name, premises.gpus);
-    append(taker.shares, named.empty() ? std::vector{Share{name, name}} : named);
-  }
-  for (const std::int64_t minor : container.reach.gpu_minors) {
-    const auto gpu = std::ranges::find(premises.gpus, minor, &Gpu::minor);
-    const std::string name = gpu != premises.gpus.end() && gpu->uuid ? *gpu->uuid : fmt::format("/dev/nvidia{}", minor);
-    taker.shares.push_back({name, name});
-  }
-  return taker;
+  return {&container, claim != nullptr ? Text(claim->group) : std::nullopt,
+          shares_reached(gpu_names_of(container), container.reach.gpu_minors, premises.gpus)};
 }
 
 // A container that no group has counts as a group of its own: nothing says whose it is.
@@ -116,7 +165,7 @@ void audit_share(const Share& share, const std::vector<Taker>& takers, const Pre
     const bool is_barred =
         taker.group && !taker.container->is_running && (owner == nullptr || owner->name != taker.group);
     if (is_barred || !overlaps(taker.shares, share)) continue;
-    add_once(parties, taker.group ? "the group " + *taker.group : taker.container->name);
+    add_once(parties, taker.group ? "the group " + *taker.group : taker.container->name + " (not adopted)");
     names.push_back(taker.container->name);
     evidence.push_back(seen_in(*taker.container, taker.container->is_running ? "running" : "stopped"));
   }
@@ -133,21 +182,31 @@ void audit_share(const Share& share, const std::vector<Taker>& takers, const Pre
 
 }  // namespace
 
+bool gives_root(const Mount& mount) {
+  constexpr auto kToRead =
+      std::to_array<std::string_view>({"/etc/shadow", "/etc/ssh", "/root/.ssh", "/run/docker.sock",
+                                       "/var/run/docker.sock", "/run/containerd", "/var/lib/docker"});
+  constexpr auto kToWrite = std::to_array<std::string_view>(
+      {"/bin", "/boot", "/etc", "/lib", "/lib64", "/proc", "/root", "/sbin", "/sys", "/usr", "/var/spool"});
+  const std::string& path = mount.source;
+  if (mount.is_volume || !path.starts_with('/')) return false;
+  if (path.ends_with("/docker.sock") || path.ends_with("/containerd.sock") ||
+      std::ranges::any_of(kToRead, [&](std::string_view secret) { return is_within(secret, path); }))
+    return true;
+  const bool is_the_time_zone =
+      path == "/etc/localtime" || path == "/etc/timezone" || is_within(path, "/usr/share/zoneinfo");
+  // All of /home has the administrators' keys and shells' settings.
+  return !mount.read_only && !is_the_time_zone &&
+         (path == "/home" ||
+          std::ranges::any_of(kToWrite, [&](std::string_view folder) { return is_within(path, folder); }));
+}
+
 void audit_containers(const Premises& premises, LintLog& log) {
   std::vector<Taker> takers;
   std::vector<Share> shares;
   for (const Inspection& container : premises.containers) {
-    if (claim_on(premises.lab, container.id) == nullptr) audit_escapes(container, log);
-    audit_desktop(container, log);
-    if (const Text why = why_it_sees_all(container)) {
-      log.add({Severity::warning,
-               "lab-container-all-gpus",
-               {container.name},
-               fmt::format("{} sees all GPUs, whoever they are granted to", container.name),
-               remake(container, "with only its group's", "--gpus LIST"),
-               {seen_in(container, *why)}});
-      continue;
-    }
+    audit_one(container, claim_on(premises.lab, container.id), log);
+    if (why_it_sees_all(container)) continue;
     takers.push_back(taker_of(container, premises));
     for (const Share& share : takers.back().shares) add_once(shares, share);
   }

@@ -35,6 +35,7 @@ Ruling<std::vector<std::string>> gpu_names_in(const std::string& option, const G
          const auto name : split(text, ','))
       names.emplace_back(trim(name));
   }
+  if (holds(names, "all")) return refuse(Rule::usage, "--gpus takes all, or a list, and not both");
   return names;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.h"
 #include "base/text.h"
 
 namespace gpuward::lab {
@@ -30,6 +31,21 @@ std::vector<Share> shares_named(std::string_view name, const std::vector<Gpu>& g
   }
   if (name != "all" && named.size() > 1) named.clear();
   return named;
+}
+
+std::vector<Share> shares_reached(const std::vector<std::string>& names, const std::vector<std::int64_t>& minors,
+                                  const std::vector<Gpu>& gpus) {
+  std::vector<Share> shares;
+  for (const std::string& name : names) {
+    const std::vector<Share> named = shares_named(name, gpus);
+    append(shares, named.empty() ? std::vector{Share{name, name}} : named);
+  }
+  for (const std::int64_t minor : minors) {
+    const auto gpu = std::ranges::find(gpus, minor, &Gpu::minor);
+    const std::string name = gpu != gpus.end() && gpu->uuid ? *gpu->uuid : fmt::format("/dev/nvidia{}", minor);
+    shares.push_back({name, name});
+  }
+  return shares;
 }
 
 const Gpu* gpu_of(const Share& share, const std::vector<Gpu>& gpus) {

@@ -15,6 +15,10 @@ struct Inventory {
 // device has it, or more than one.
 std::vector<Share> shares_named(std::string_view name, const std::vector<Gpu>& gpus);
 
+// One that no device answers to stands for itself.
+std::vector<Share> shares_reached(const std::vector<std::string>& names, const std::vector<std::int64_t>& minors,
+                                  const std::vector<Gpu>& gpus);
+
 const Gpu* gpu_of(const Share& share, const std::vector<Gpu>& gpus);
 const MigDevice* mig_device_of(const Share& share, const std::vector<Gpu>& gpus);
 

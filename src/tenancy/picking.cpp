@@ -65,7 +65,8 @@ Pick grow(std::vector<Candidate> left, std::size_t first, std::int64_t count,
 }  // namespace
 
 Ruling<std::vector<Share>> pick_shares(const Lab& lab, const Group& group, const Inventory& inventory,
-                                       std::int64_t count, std::string_view profile) {
+                                       std::int64_t count, std::string_view profile,
+                                       const std::vector<Share>& in_containers) {
   const std::vector<Gpu>& gpus = inventory.report.gpus;
   std::vector<Candidate> free;
   std::int64_t unhealthy = 0;
@@ -75,7 +76,7 @@ Ruling<std::vector<Share>> pick_shares(const Lab& lab, const Group& group, const
     for (const Share& share : gpus[gpu].uuid ? shares_on_offer(gpus[gpu], profile) : std::vector<Share>{}) {
       if (owner_of(share, lab) != nullptr) continue;
       if (inventory.report.gpu_verdicts.at(gpu) == Verdict::healthy) {
-        free.push_back({share, gpu, processes_on(share, gpus).empty()});
+        free.push_back({share, gpu, processes_on(share, gpus).empty() && !overlaps(in_containers, share)});
       } else {
         ++unhealthy;
       }

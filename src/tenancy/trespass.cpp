@@ -27,8 +27,9 @@ std::optional<Trespass> find_trespass(const Lab& lab, const Gpu& gpu, const GpuP
   if (who.owner && who.owner->kind == WorkloadKind::docker) {
     const Claim* claim = claim_on(lab, who.owner->id);
     if (claim != nullptr && claim->group == trespass.owner) return std::nullopt;
-    trespass.who =
-        "container " + (claim != nullptr ? claim->full_name() : container_name.value_or(who.owner->id.substr(0, 12)));
+    // Anyone can see the finding, and a container's name is for its group alone.
+    trespass.who = claim != nullptr ? fmt::format("a container of {}'s", claim->group)
+                                    : "container " + container_name.value_or(who.owner->id.substr(0, 12));
     return trespass;
   }
   // A scheduler may have the GPUs that no group has, and root may test any.

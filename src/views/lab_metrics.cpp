@@ -1,6 +1,7 @@
 #include <set>
 
 #include "base/lists.h"
+#include "tenancy/inventory.h"
 #include "views/metrics.h"
 
 namespace gpuward {
@@ -19,15 +20,15 @@ struct Use {
   double trespassers = 0;
 };
 
-// Containers that share a GPU each have their part of its readings, so the sums count nothing twice.
+// Workloads that share a GPU each have their part of its readings, so the sums count nothing twice.
 Use use_of(const lab::Survey::Holdings& group, const lab::Survey& survey, const std::vector<Holding>& holdings) {
   Use use{.labels = {{"group", group.group}}, .granted = static_cast<double>(group.shares.size())};
   for (const Holding& holding : holdings) {
-    if (holding.workload.ref.kind != WorkloadKind::docker || holding.workload.account != group.group ||
-        !holding.is_held)
-      continue;
-    use.devices.insert(holding.device.uuid);
-    use.containers.insert(holding.workload.ref.id);
+    if (!holding.is_held || !covers(group.shares, {holding.device.uuid, holding.device.gpu})) continue;
+    if (holding.workload.ref.kind == WorkloadKind::docker && holding.workload.account == group.group) {
+      use.devices.insert(holding.device.uuid);
+      use.containers.insert(holding.workload.ref.id);
+    }
     const bool is_part_of_a_share = !holds(group.shares, lab::Share{holding.device.uuid, holding.device.gpu});
     use.busy += (holding.gpu.utilization ? holding.gpu.utilization : holding.gpu.sm_activity).value_or(0) *
                 (is_part_of_a_share ? holding.device.size : 1);
@@ -49,9 +50,9 @@ constexpr auto kFamilies = std::to_array<Family>({
   {"gpuward_lab_gpus_granted", "GPUs and MIG devices that the group owns.", [](const Use& u) { return Decimal(u.granted); }},
   {"gpuward_lab_gpus_held", "GPUs and MIG devices that its running containers have.", [](const Use& u) { return Decimal(u.devices.size()); }},
   {"gpuward_lab_containers", "Its running containers that have a GPU.", [](const Use& u) { return Decimal(u.containers.size()); }},
-  {"gpuward_lab_gpu_utilization_ratio", "Its containers' utilisation, as a mean over all that it owns.", [](const Use& u) { return u.granted > 0 ? Decimal(std::min(u.busy / u.granted, 1.0)) : std::nullopt; }},
-  {"gpuward_lab_gpu_memory_bytes", "GPU memory that its containers use.", [](const Use& u) { return Decimal(u.memory_mib * kMib); }},
-  {"gpuward_lab_gpu_power_watts", "Its containers' share of the GPUs' power.", [](const Use& u) { return Decimal(u.power_w); }},
+  {"gpuward_lab_gpu_utilization_ratio", "The utilisation of all that it owns, as a mean, whoever is at work.", [](const Use& u) { return u.granted > 0 ? Decimal(std::min(u.busy / u.granted, 1.0)) : std::nullopt; }},
+  {"gpuward_lab_gpu_memory_bytes", "The memory that workloads use on its GPUs.", [](const Use& u) { return Decimal(u.memory_mib * kMib); }},
+  {"gpuward_lab_gpu_power_watts", "The power of those of its GPUs that a workload holds.", [](const Use& u) { return Decimal(u.power_w); }},
   {"gpuward_lab_trespassers", "Users and containers from outside the group that are on its GPUs, once for each GPU.", [](const Use& u) { return Decimal(u.trespassers); }},
 });
 // clang-format on

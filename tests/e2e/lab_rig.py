@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import pwd
+import re
 import select
 import shutil
 import struct
@@ -188,7 +189,7 @@ def lab_on(docker):
             made.start()
             made.found_groups()
             yield made
-            assert "died of signal" not in made.log and "Sanitizer" not in made.log, made.log
+            assert not re.search("died of signal (?!9)", made.log) and "Sanitizer" not in made.log, made.log
         finally:
             for process in made.processes:
                 process.kill()

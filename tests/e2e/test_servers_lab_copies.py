@@ -108,3 +108,22 @@ def test_an_archive_of_the_callers_brings_in_no_device_setuid_bit_or_owner(lab, 
     lab.ada.create("plain", "-u", "1234:99")
     ali("cp", "/etc/hostname", "plain:/tmp")
     assert ali("exec", "plain", "stat", "-c", "%u:%g", "/tmp/hostname") == "1234:99\n"
+
+
+def test_a_long_copy_is_waited_for_and_holds_up_no_revoke(lab):
+    lab.ada.create("box", "--gpus", "0")
+
+    def stalled_copy():
+        copy = lab.ali.start("cp", "-", "box:/tmp")
+        copy.stdin.write(content[:2_000_000])
+        copy.stdin.flush()
+        return copy
+
+    content = archive(("big", bytes(3_000_000)))
+    copy, waiting = stalled_copy(), lab.ada.start("exec", "box", "stat", "-c", "%s", "/tmp/big")
+    assert waiting.stderr.readline() == b"Waiting for a copy to or from box\n"
+    copy.communicate(content[2_000_000:], timeout=60)
+    assert waiting.communicate(timeout=60)[0] == b"3000000\n"
+
+    copy = stalled_copy()
+    assert "Ended a copy" in lab.root("revoke", "vision", "0", "--force") and "0" not in lab.owners()

@@ -122,8 +122,10 @@ def test_docker_goes_down_and_comes_back(lab):
         assert "Docker at" in lab.ada.fails(*command)
     assert "it stays vision's" in lab.root.fails("revoke", "vision", "0", "--force")
     assert "containers are not shown" in lab.ali.run("status").err and lab.owners() == owners
+    lab.root("allow", "vision", "--folder", lab.docker.folder / "data")  # only Docker can say that this is its own
 
     lab.docker.start()
+    lab.ada.refused("isolation", "create", "spy", "--image", IMAGE, "-v", f"{lab.docker.folder}/data/containers:/c", *WAIT)
     eventually(lambda: lab.ali.containers()["kept"]["state"] == "running")
     assert {name: each["state"] for name, each in lab.ali.containers().items()} == {"kept": "running", "plain": "exited", "stopped": "exited"}
     lab.ali("start", "plain")

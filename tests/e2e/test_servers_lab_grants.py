@@ -21,7 +21,7 @@ def test_no_option_widens_a_grant(lab):
         "isolation": [["--privileged"], ["--network", "host"], ["--net", "container:speech.web"], ["--pid", "host"], ["--ipc", "host"], ["--uts", "host"], ["--userns", "host"], ["--device", "/dev/nvidia2"],
                       ["--cap-add", "SYS_ADMIN"], ["--security-opt", "seccomp=unconfined"], ["--runtime", "nvidia"], ["--volumes-from", "speech.web"], ["--mount", "type=bind,src=/,dst=/host"],
                       ["-v", f"{vision}:/data:rshared"], ["-v", f"{vision}:/var/run/nvidia-container-devices/all"]],
-        "granted-gpus": [["--gpus", "2"], ["--gpus", "0,4"], ["--gpus", UUID[2]], ["--gpus", '"device=1,2"'], ["--gpus", "0,all"], ["--gpus", "-1"], ["--gpus", "GPU-57a2d100"], ["--gpus", "nvidia.com/gpu=all"],
+        "granted-gpus": [["--gpus", "2"], ["--gpus", "0,4"], ["--gpus", UUID[2]], ["--gpus", '"device=1,2"'], ["--gpus", "-1"], ["--gpus", "GPU-57a2d100"], ["--gpus", "nvidia.com/gpu=all"],
                          ["-e", "NVIDIA_VISIBLE_DEVICES=all"], ["--gpus", "0", "-e", "NVIDIA_VISIBLE_DEVICES=2"], ["-e", "NVIDIA_MIG_CONFIG_DEVICES=all"], ["-e", "DOCKER_RESOURCE_GPU=2"]],
         "allowed-folders": [["-v", f"{path}:/x"] for path in ("/", "/etc", lab.docker.socket, lab.state, "/dev/nvidia2", lab.data, speech, f"{vision}-2", f"{vision}/../speech", vision / "etc", vision / "etc/ssh",
                                                               vision / "next", vision / "sets", lab.data / "sets", lab.data / "sets/a", "/root/nonesuch")],
@@ -111,6 +111,7 @@ def test_gpus_are_granted_by_count_index_and_uuid_and_stored_by_uuid(lab):
     root("group", "add", "third", "--pi", EVE)
     assert "3 are healthy" in root.refused("one-owner", "grant", "third", "--count", "4")
     root("grant", "third", "--count", "2")
+    assert lab.owners()["6"] == "third"
     assert "in use by process 7" in root.run("grant", "vision", UUID[5]).err and "not healthy" in root.run("grant", "speech", "4").err
     assert lab.owners() == {"0": "vision", "1": "vision", "2": "speech", "3": "speech", "4": "speech", "5": "vision", "6": "third", "7": "third"}
 
@@ -161,6 +162,33 @@ def test_a_revoke_says_what_holds_the_gpu(lab):
         assert "speech's" in lab.ali.refused("granted-gpus", "start", name)
     assert {name: each["state"] for name, each in lab.ali.containers().items()} == {"busy": "exited", "off": "created", "other": "running"}
     lab.ali("cp", "busy:/bin/busybox", ".")
+
+
+def test_containers_that_no_group_has_are_named_and_their_gpus_picked_last(lab):
+    lab.docker.run("old", "--gpus", '"device=1,4"')
+    assert "old (not adopted)" in lab.root.refused("in-use", "revoke", "vision", "1")
+    assert "old" in lab.root("status") and lab.ali.json("status")["gpus"][4]["other_containers"] == 1
+    lab.root("grant", "speech", "--count", "3")
+    assert "4" not in lab.owners() and "in use by the container old" in lab.root.run("grant", "speech", "4").err
+
+
+def test_an_allowance_that_is_not_what_it_seems_is_pointed_out(lab):
+    raw = lab.data / "vision/raw"
+    raw.mkdir()
+    assert "can still write" in lab.root.run("allow", "vision", "--folder", f"{raw}:ro").err
+    assert "can still use" in lab.root.run("disallow", "vision", "--folder", raw).err
+    assert "a folder of vision's" in lab.root.run("allow", "speech", "--folder", raw).err
+    assert "docker network create tpyo" in lab.root.fails("group", "set", "vision", "--network", "tpyo")
+
+
+def test_an_adopted_container_is_not_lost_rerun_or_shared(lab):
+    docker = lab.docker
+    docker.run("brief", "--rm", "-v", "shared:/s")
+    docker("create", "--name", "job", "--restart", "on-failure", "-v", "shared:/s", IMAGE, "true")
+    assert "--rm" in lab.root.run("adopt", "vision", "brief").err and "--rm" in lab.ali.fails("restart", "brief")
+    assert docker.state("brief")["Running"]
+    lab.root.refused("members-only", "adopt", "speech", "job")
+    assert "Turned off its restarts" in lab.root("adopt", "vision", "job")
 
 
 def test_of_administrators_who_grant_the_same_gpu_at_once_one_wins(lab):

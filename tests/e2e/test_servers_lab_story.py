@@ -135,6 +135,8 @@ def test_a_command_has_its_streams_its_signals_and_its_exit_status(lab):
     done = ali.run("exec", "-i", "-e", "A=b c", "-e", "MINE", "-w", "/tmp", "-u1", "box", "sh", "-c", 'echo "$A" $MINE $PWD $(id -u) "$@" >&2; cat; exit 9', "-", "--json", "-i", stdin=(noise := os.urandom(20 << 20)), env={"MINE": "m"})
     assert (done.returncode, done.err) == (9, "b c m /tmp 1 --json -i\n") and done.bytes == noise
     assert ali.run("exec", "box", "nonesuch").returncode == 126
+    assert "no terminal" in ali.fails("exec", "-it", "box", "cat", status=64) and "not UTF-8" in ali.fails("exec", "box", "echo", "caf\udce9")
+    assert "'gpuward lab exec --help'" in ali.fails("exec", "--nonesuch", "box", "true", status=64)
 
     # Input that the command never reads must not keep a signal from it.
     for number in signal.SIGTERM, signal.SIGINT:
@@ -145,7 +147,7 @@ def test_a_command_has_its_streams_its_signals_and_its_exit_status(lab):
         command.send_signal(number)
         assert command.wait(30) == 42
 
-    command = ali.start("exec", "box", "sh", "-c", "echo up; exec sleep 777")
+    command = ali.start("exec", "box", "sh", "-c", "echo up; sleep 777; echo never")
     assert command.stdout.readline() == b"up\n"
     command.kill()
     eventually(lambda: "777" not in ali("exec", "box", "ps"))

@@ -42,13 +42,34 @@ def test_the_audit_of_a_server_as_such_servers_are(lab):
         ("warning", "lab-vnc-open", "desk"), ("warning", "lab-folder-setuid", f"{lab.folder}/scratch"), ("warning", "lab-gpu-device-open", "/dev/nvidia1"),
     ])
     assert all("\n" in finding["fix"] for finding in report["findings"])
-    assert "GPU 2 is claimed by the group speech, squatter" in [finding["summary"] for finding in report["findings"]]
+    assert "GPU 2 is claimed by the group speech, squatter (not adopted)" in [finding["summary"] for finding in report["findings"]]
 
     # With the device files closed, a container that is not root's needs their group.
     node.file("dev/nvidiactl", "").chmod(0o660)
     subprocess.run(["chgrp", "44", node.root / "dev/nvidiactl"], check=True)
     lab.ada.create("plain", "--gpus", "0", "-u", "1000")
     assert "44" in lab.ali("exec", "plain", "id", "-G").split()
+
+
+def test_other_ways_to_root_and_what_only_looks_like_one(lab):
+    lab.docker("volume", "create", "-o", "type=none", "-o", "o=bind", "-o", "device=/etc", "etc")
+    (lab.folder / "link").symlink_to("/etc")
+    ways = [["-v", "/var/run:/r:ro"], ["-v", "/:/host:ro"], ["-v", "/home:/home"], ["-v", "etc:/e"], ["-v", f"{lab.folder}/link:/e"], ["--device", "/dev/sda"], ["--device-cgroup-rule", "a *:* rwm"], ["--cap-add", "DAC_READ_SEARCH"]]
+    harmless = [["-v", "/run/media/kim/disk:/d"], ["-v", "/var/lib/mysql:/d"], ["-v", "/etc/localtime:/etc/localtime"], ["-v", "/usr/local/cuda:/cuda:ro"], ["--device", "/dev/fuse"]]
+    for number, options in enumerate(ways + harmless):
+        lab.docker("create", "--name", f"c{number:02}", *options, IMAGE, "true")
+    assert [finding["subject"] for finding in audit(lab)["findings"] if finding["id"] == "lab-container-root"] == [f"c{number:02}" for number in range(len(ways))]
+
+
+def test_the_fix_for_a_container_runs_as_it_is_printed(lab):
+    lab.node.file("proc/self/mountinfo", "20 1 8:1 / / rw,nosuid - ext4 /dev/sda1 rw\n")
+    lab.docker.run("Smith_tf_", "--gpus", "all", "-v", f"{lab.data}/vision:/data", "-p", "5901:5901", "-p", "8888:8888", command=("sh", "-c", "trap exit TERM; while :; do sleep 0.1; done"))
+    lab.docker("exec", "Smith_tf_", "sh", "-c", "echo inside >/tmp/a; echo outside >/data/b")
+    (fix,) = {finding["fix"] for finding in audit(lab)["findings"]}
+    script = fix.partition("\n")[2].replace("GROUP", "vision").replace("gpuward", f"{lab.program} --state-dir {lab.state}").replace("docker ", f"docker -H unix://{lab.docker.socket} ")
+    subprocess.run(["sh", "-ec", script], check=True)
+    assert audit(lab).ids == [] and lab.ali("exec", "Smith_tf_", "cat", "/tmp/a", "/data/b") == "inside\noutside\n"
+    assert lab.ali.containers()["Smith_tf_"]["gpus"] == UUID[:2] and "password" in lab.ali("desktop", "Smith_tf_")
 
 
 def test_use_is_counted_by_group_and_a_trespasser_is_named(lab):
@@ -68,6 +89,7 @@ def test_use_is_counted_by_group_and_a_trespasser_is_named(lab):
     jobs.watched("vision.train", 2)
     agent.wait_for("healthy")
 
+    loads.work(1)
     loads.work(2, docker.state("old")["Pid"])
     finding = agent.wait_for("warn", "lab-gpu-trespass")["findings"][0]
     assert (finding["summary"], finding["gpu"]) == ("GPU 2 is speech's, and is used by container old", UUID[2])
@@ -81,12 +103,13 @@ def test_use_is_counted_by_group_and_a_trespasser_is_named(lab):
         loads.work(gpu)
         agent.wait_for("healthy")
 
+    agent.wait_rounds(20)
     values = {name: agent.values(f"gpuward_lab_{name}", group="vision") for name in ("gpus_granted", "gpus_held", "containers", "gpu_utilization_ratio", "gpu_power_watts", "trespassers", "gpu_owner")}
     assert {name: [round(value, 1) for value in found] for name, found in values.items()} == {"gpus_granted": [2], "gpus_held": [1], "containers": [1], "gpu_utilization_ratio": [0.4], "gpu_power_watts": [400], "trespassers": [0], "gpu_owner": [1, 1]}
     jobs.one("old", lambda job: job["account"] == "speech")
     by_group = {group["group"]: group for group in json.loads(jobs.text("--by", "group", "--json"))["groups"]}
     assert by_group["vision"]["jobs"] == by_group["speech"]["jobs"] == 1 and by_group["vision"]["gpu_seconds"] > 2
-    assert [job["name"] for job in jobs.all("--group", "vision")] == ["vision.train"]
+    assert [(job["name"], job["uid"]) for job in jobs.all("--group", "vision")] == [("vision.train", None)]
 
     def as_member(*arguments):
         return subprocess.run([lab.program, "--state-dir", lab.state, *arguments], capture_output=True, **as_user(ALI))

@@ -50,7 +50,7 @@ std::string picked(const Inventory& inventory, int count, const std::string& oth
   for (const char gpu : own) append(lab.groups[0].shares, shares_named(std::string(1, gpu), inventory.report.gpus));
   for (const char gpu : others) append(lab.groups[1].shares, shares_named(std::string(1, gpu), inventory.report.gpus));
   std::string numbers;
-  for (const Share& share : pick_shares(lab, lab.groups[0], inventory, count, "").value_or(std::vector<Share>{}))
+  for (const Share& share : pick_shares(lab, lab.groups[0], inventory, count, "", {}).value_or(std::vector<Share>{}))
     numbers += share.uuid.back();
   std::ranges::sort(numbers);
   return numbers;

@@ -37,7 +37,11 @@ void forget_adopted(const lab::Lab& lab, const Ledger& ledger, DockerMemory& mem
 
 void name_groups(const lab::Lab& lab, std::vector<Sighting>& sightings) {
   for (Sighting& sighting : sightings) {
-    if (const lab::Claim* claim = claim_on(lab, sighting.workload.ref.id)) sighting.workload.account = claim->group;
+    const lab::Claim* claim = claim_on(lab, sighting.workload.ref.id);
+    if (claim == nullptr) continue;
+    sighting.workload.account = claim->group;
+    sighting.workload.uid.reset();
+    sighting.workload.user.reset();
   }
 }
 

@@ -9,7 +9,7 @@ namespace gpuward {
 // A container is inspected once, so one that has since been adopted is forgotten, to be seen again.
 void forget_adopted(const lab::Lab& lab, const Ledger& ledger, DockerMemory& memory);
 
-// A container's group is its account.
+// A container's group is its account. It has no user: whoever has its number on the host may be of another group.
 void name_groups(const lab::Lab& lab, std::vector<Sighting>& sightings);
 
 lab::Survey survey_lab(const lab::Lab& lab, const CensusPlan& plan, const Census& census);

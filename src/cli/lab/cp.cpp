@@ -24,9 +24,11 @@ int run_cp(lab::Request request, const std::vector<std::string>& paths, const Co
   request.dry_run = common.dry_run;
   request.names = {inside.substr(0, inside.find(':'))};
   request.copy.path = inside.substr(inside.find(':') + 1);
-  return report_lab_answer(
-      goes_in ? copy_to_container(*state_dir, request, paths[0]) : copy_from_container(*state_dir, request, paths[1]),
-      request, common);
+  const auto answer = with_progress([&](const lab::Client::OnProgress& show) {
+    return goes_in ? copy_to_container(*state_dir, request, paths[0], show)
+                   : copy_from_container(*state_dir, request, paths[1], show);
+  });
+  return report_lab_answer(answer, request, common);
 }
 
 }  // namespace

@@ -18,17 +18,24 @@ bool is_session(const lab::Request& request) {
 }
 
 Result<lab::Answer> converse(const std::string& state_dir, const lab::Request& request) {
-  Progress progress;
-  // A file gets a line for each layer, and not one for each megabyte.
-  const auto show = [&, is_terminal = ::isatty(STDERR_FILENO) != 0](std::string_view line) {
-    progress.show(is_terminal ? line : line.substr(0, line.rfind(',')), Seconds(0));
-  };
-  auto client = lab::Client::ask(state_dir, request, show);
-  if (!client) return fail(client.error());
-  return is_session(request) ? run_session(*client, request) : client->finish();
+  return with_progress([&](const lab::Client::OnProgress& show) {
+    return lab::Client::ask(state_dir, request, show).and_then([&](lab::Client client) {
+      return is_session(request) ? run_session(client, request) : client.finish();
+    });
+  });
 }
 
 }  // namespace
+
+Result<lab::Answer> with_progress(const std::function<Result<lab::Answer>(const lab::Client::OnProgress&)>& talk) {
+  std::optional<Progress> progress;
+  return talk([&](std::string_view line) {
+    if (line.empty()) return progress.reset();
+    if (!progress) progress.emplace();
+    // A file gets a line for each layer, and not one for each megabyte.
+    progress->show(::isatty(STDERR_FILENO) != 0 ? line : line.substr(0, line.rfind(',')), Seconds(0));
+  });
+}
 
 // A configuration that holds secrets is not for users to read, and they need nothing else from it.
 Result<std::string> lab_state_dir(const CommonOptions& common) {

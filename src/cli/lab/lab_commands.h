@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "cli/command.h"
-#include "model/lab_messages.h"
+#include "lab/client/client.h"
 
 namespace gpuward {
 
@@ -30,6 +30,7 @@ Result<std::string> lab_state_dir(const CommonOptions& common);
 // Sends the request, shows what comes of it, and returns the exit status.
 int ask_lab(lab::Request request, const CommonOptions& common);
 std::function<int(const CommonOptions&)> asking_lab(SharedLabOptions options);
+Result<lab::Answer> with_progress(const std::function<Result<lab::Answer>(const lab::Client::OnProgress&)>& talk);
 int report_lab_answer(const Result<lab::Answer>& answer, const lab::Request& request, const CommonOptions& common);
 
 // "NAME" takes the variable from the caller's own environment, as in Docker.

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/text.h"
 #include "base/time.h"
 #include "cli/console.h"
@@ -51,28 +53,31 @@ Command exec_command() {
   const auto options = lab_options(Verb::exec);
   lab::Process& process = options->request.process;
   lab::SessionOptions& session = options->request.session.emplace();
-  return {.name = "exec",
-          .summary = "Run a command in a container",
-          .examples = "  gpuward lab exec -it train bash\n  gpuward lab exec train python train.py --epochs 3",
-          .options = {container_option(options->request),
-                      {"-i,--interactive", &session.stdin_open, "Pass standard input on"},
-                      {"-t,--tty", &session.tty, "Give it a terminal"},
-                      {.names = "-e,--env",
-                       .target = &process.environment,
-                       .help = "Set a variable",
-                       .value_name = "NAME[=VALUE]",
-                       .takes_one_value = true},
-                      {"-u,--user", &process.user, "Run as this user of the container's", "USER"},
-                      {"-w,--workdir", &process.workdir, "Run in this folder", "PATH"},
-                      detach_option(session)},
-          .run =
-              [options](const CommonOptions& common) {
-                fill_in_variables(options->request.process.environment);
-                options->request.session->size = lab::size_of_terminal();
-                return ask_lab(options->request, common);
-              },
-          .program = &process.command,
-          .program_follows_name = true};
+  return {
+      .name = "exec",
+      .summary = "Run a command in a container",
+      .examples = "  gpuward lab exec -it train bash\n  gpuward lab exec train python train.py --epochs 3",
+      .options = {container_option(options->request),
+                  {"-i,--interactive", &session.stdin_open, "Pass standard input on"},
+                  {"-t,--tty", &session.tty, "Give it a terminal"},
+                  {.names = "-e,--env",
+                   .target = &process.environment,
+                   .help = "Set a variable",
+                   .value_name = "NAME[=VALUE]",
+                   .takes_one_value = true},
+                  {"-u,--user", &process.user, "Run as this user of the container's", "USER"},
+                  {"-w,--workdir", &process.workdir, "Run in this folder", "PATH"},
+                  detach_option(session)},
+      .run =
+          [options](const CommonOptions& common) {
+            if (options->request.session->tty && options->request.session->stdin_open && ::isatty(STDIN_FILENO) == 0)
+              return usage_error("standard input is no terminal; leave out -t");
+            fill_in_variables(options->request.process.environment);
+            options->request.session->size = lab::size_of_terminal();
+            return ask_lab(options->request, common);
+          },
+      .program = &process.command,
+      .program_follows_name = true};
 }
 
 Command logs_command() {

@@ -1,5 +1,6 @@
 #include "lab/client/client.h"
 
+#include "base/text.h"
 #include "codec/lab_codec.h"
 #include "net/unix_socket.h"
 
@@ -19,6 +20,9 @@ Result<Client> Client::ask(const std::string& state_dir, const Request& request,
   Client client(Channel(std::move(*socket), Channel::kLargestAnswer), std::move(on_progress));
   const std::string text = to_text(request);
   if (text.size() > Channel::kLargestRequest) return fail("the request is longer than 1 MiB");
+  // JSON has put this sign in place of the bytes.
+  if (contains(text, "\\ufffd"))
+    return fail("a name or an argument is not UTF-8; to copy such a file, copy the folder that it is in");
   // A service that turns the caller away does not read, and its answer says why.
   static_cast<void>(client.channel_.send(Kind::request, text));
   client.channel_.set_patience(Seconds(0));  // the service has its own limits on Docker, and a pull has none
@@ -47,6 +51,7 @@ Result<std::optional<Channel::Frame>> Client::next() {
 Result<std::optional<Opening>> Client::await_opening() {
   const auto frame = next();
   if (!frame) return fail(frame.error());
+  if (on_progress_) on_progress_({});
   if (!*frame) return std::nullopt;
   return from_text<Opening>((*frame)->bytes);
 }

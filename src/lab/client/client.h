@@ -10,7 +10,7 @@ namespace gpuward::lab {
 // One request to the service, up to its answer.
 class Client {
  public:
-  using OnProgress = std::function<void(std::string_view)>;
+  using OnProgress = std::function<void(std::string_view)>;  // empty once the wait is over
 
   static Result<Client> ask(const std::string& state_dir, const Request& request, OnProgress on_progress = {});
 

@@ -66,7 +66,8 @@ Result<Names> unpack_at(TarReader& in, const std::string& destination, const std
 
 }  // namespace
 
-Result<Answer> copy_to_container(const std::string& state_dir, Request request, std::string source) {
+Result<Answer> copy_to_container(const std::string& state_dir, Request request, std::string source,
+                                 const Client::OnProgress& on_progress) {
   if (source != "-") {
     request.copy.source_name = last_name_of(source);
     std::error_code error;
@@ -76,7 +77,7 @@ Result<Answer> copy_to_container(const std::string& state_dir, Request request, 
       return fail("{}: {}", source, errno_text());
     request.copy.source_is_folder = S_ISDIR(status.st_mode);
   }
-  auto client = Client::ask(state_dir, request);
+  auto client = Client::ask(state_dir, request, on_progress);
   const auto opening = client ? client->await_opening() : fail(client.error());
   if (!opening) return fail(opening.error());
   if (!*opening) return client->finish();
@@ -94,9 +95,9 @@ Result<Answer> copy_to_container(const std::string& state_dir, Request request, 
   return finish(*client, left_out.value_or(Names{}));
 }
 
-Result<Answer> copy_from_container(const std::string& state_dir, const Request& request,
-                                   const std::string& destination) {
-  auto client = Client::ask(state_dir, request);
+Result<Answer> copy_from_container(const std::string& state_dir, const Request& request, const std::string& destination,
+                                   const Client::OnProgress& on_progress) {
+  auto client = Client::ask(state_dir, request, on_progress);
   const auto opening = client ? client->await_opening() : fail(client.error());
   if (!opening) return fail(opening.error());
   if (!*opening) return client->finish();

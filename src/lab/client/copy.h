@@ -7,8 +7,9 @@
 
 namespace gpuward::lab {
 
-Result<Answer> copy_to_container(const std::string& state_dir, Request request, std::string source);
-Result<Answer> copy_from_container(const std::string& state_dir, const Request& request,
-                                   const std::string& destination);
+Result<Answer> copy_to_container(const std::string& state_dir, Request request, std::string source,
+                                 const Client::OnProgress& on_progress);
+Result<Answer> copy_from_container(const std::string& state_dir, const Request& request, const std::string& destination,
+                                   const Client::OnProgress& on_progress);
 
 }  // namespace gpuward::lab

@@ -68,13 +68,21 @@ class Unpacker {
     return S_ISDIR(there.st_mode) ? Result<void>() : fail("a folder cannot replace the file or link that is there");
   }
 
+  // Where the file system can, it has no name until it is whole, so that an interruption leaves nothing behind.
   Result<void> make_file(const TarEntry& entry, int parent) {
-    const Fd file(::openat(parent, scratch_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry.permissions));
+    Fd file(::openat(parent, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, entry.permissions));
+    const std::string nameless = file ? fmt::format("/proc/self/fd/{}", file.get()) : "";
+    if (!file)
+      file = Fd(::openat(parent, scratch_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry.permissions));
     if (!file) return fail("{}", errno_text());
+    if (auto written = in_.read_contents([&](std::string_view bytes) { return write_all(file.get(), bytes); });
+        !written)
+      return written;
     const std::array<timespec, 2> times{{{0, UTIME_NOW}, {entry.modified_at, 0}}};
-    return in_.read_contents([&](std::string_view bytes) { return write_all(file.get(), bytes); }).map([&] {
-      ::futimens(file.get(), times.data());
-    });
+    ::futimens(file.get(), times.data());
+    if (nameless.empty() || ::linkat(AT_FDCWD, nameless.c_str(), parent, scratch_.c_str(), AT_SYMLINK_FOLLOW) == 0)
+      return {};
+    return fail("{}", errno_text());
   }
 
   Result<void> make_link(const TarEntry& entry, int parent) {

@@ -83,8 +83,8 @@ const std::vector<Gpu>& Call::gpus_known() const {
   return inventory_ ? inventory_->report.gpus : none;
 }
 
-Result<Fd> Call::hold_grants(int lock_kind) const {
-  const std::string path = settings.state_dir + "/lab-grants.lock";
+Result<Fd> Call::hold_grants(const std::string& group, int lock_kind) const {
+  const std::string path = fmt::format("{}/lab-grants-{}.lock", settings.state_dir, group);
   Fd file(::open(path.c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
   if (!file) return fail("{}: {}", path, errno_text());
   if (!lock_file(file, lock_kind, deadline_in(Seconds(150))))

@@ -26,8 +26,8 @@ class Call {
   }
   [[nodiscard]] const std::vector<Gpu>& gpus_known() const;  // without asking
 
-  // Starts share this, and a revoke has it alone, so that no container comes up on a GPU as it changes hands.
-  [[nodiscard]] Result<Fd> hold_grants(int lock_kind) const;
+  // A group's starts share this, and a revoke has it alone, so that no container comes up on a GPU as it changes hands.
+  [[nodiscard]] Result<Fd> hold_grants(const std::string& group, int lock_kind) const;
 
   // For a stream, which outlasts the check at its start. Cheap to call often.
   Ruling<void> check_still_member(const std::string& group);
@@ -45,6 +45,7 @@ class Call {
   docker::Engine engine;
   Lab lab;  // as of the start, or of the latest change
   Answer answer;
+  Fd copy_lock;
 
   // For the audit log.
   std::string group_name;

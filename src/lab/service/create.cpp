@@ -107,7 +107,7 @@ Ruling<Target> build(Call& call, const Group& group, Claim claim, const docker::
   auto found = inspect_claimed(call, claim);
   if (!found) return fail(found.error());
   if (const auto admitted = admit(call.lab, group, found->reach, call.gpu_source()); !admitted) {
-    if (docker::remove(call.engine, *id, true)) static_cast<void>(drop_claim(call, claim));
+    if (docker::remove(call.engine, *id, true, true)) static_cast<void>(drop_claim(call, claim));
     return fail(admitted.error());
   }
   return Target{std::move(claim), std::move(*found)};
@@ -133,10 +133,13 @@ Ruling<void> create_container(Call& call) {
               .desktop = blueprint->resolution,
               .restarts = blueprint->restarts};
 
-  // All that can refuse comes before the pull, which can take many minutes.
+  // All that can be refused without the image comes before the pull, which can take many minutes.
   if (const auto roster = take_roll(call); !roster) return fail(roster.error());
   Lab trial = call.lab;
   if (auto added = add_claim(trial, claim); !added) return added;
+  Reach least = blueprint->reach;
+  if (claim.desktop && least.ports.empty()) least.ports = {{.host_ip = "127.0.0.1", .port = 5901}};
+  if (auto assigned = assign_ports(trial, group, least.ports, is_free_on_host); !assigned) return assigned;
   if (const auto checked = check_folders(call, group, claim.folders); !checked) return fail(checked.error());
   const auto image = fetch_image(call, blueprint->image);
   if (!image) return fail(image.error());

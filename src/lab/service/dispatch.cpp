@@ -1,5 +1,6 @@
 #include "lab/service/dispatch.h"
 
+#include "base/text.h"
 #include "codec/lab_codec.h"
 #include "lab/service/audit_log.h"
 #include "lab/service/handlers.h"
@@ -52,8 +53,12 @@ Ruling<void> handle(Call& call) {
   if (route->is_for_administrators) {
     if (auto allowed = require_administrator(call.caller, request.verb); !allowed) return allowed;
   }
-  if (request.names.size() < route->fewest_names || request.names.size() > route->most_names)
-    return refuse(Rule::usage, "that takes from {} to {} names", route->fewest_names, route->most_names);
+  if (request.names.size() < route->fewest_names) return refuse(Rule::usage, "the request lacks its names");
+  if (request.names.size() > route->most_names) {
+    return refuse(Rule::usage, "{} takes {} at most{}", name_of(request.verb),
+                  counted(static_cast<std::int64_t>(route->most_names), "name"),
+                  request.verb == Verb::create ? "; the image goes after --image, and the command after --" : "");
+  }
   return call.read_lab().and_then([&] { return route->handle(call); });
 }
 

@@ -20,12 +20,10 @@
 namespace gpuward::lab {
 namespace {
 
-constexpr const char* kPins = "/run/gpuward-folders";
-
 using Status = struct stat;
 
 std::string folder_of_pins(const Claim& claim) {
-  return fmt::format("{}/{}", kPins, claim.token);
+  return fmt::format("{}/{}", kFolderOfPins, claim.token);
 }
 
 std::string path_of(const Fd& file) {
@@ -36,9 +34,14 @@ std::string path_of(const Fd& file) {
 struct Daemon {
   uid_t uid = 0;
   gid_t gid = 0;
+  std::vector<std::string> guarded;
 };
 
-Result<Daemon> enter_mounts_of_daemon(const std::string& socket) {
+Result<Daemon> enter_mounts_of_daemon(Call& call) {
+  const auto data = docker::data_folder(call.engine);
+  if (!data) return fail(data.error());
+  std::vector<std::string> guarded = guarded_folders(call, *data);
+  const std::string& socket = call.engine.socket();
   const auto connection = connect_to_socket(socket, Seconds(10));
   const auto peer = connection ? peer_of(*connection) : fail(connection.error());
   if (!peer) return fail("Docker at {} does not answer: {}", socket, peer.error().message);
@@ -46,13 +49,13 @@ Result<Daemon> enter_mounts_of_daemon(const std::string& socket) {
   Status run{};
   if (!mounts || ::setns(mounts->get(), CLONE_NEWNS) != 0 || ::stat("/run", &run) != 0)
     return fail("cannot see the folders as Docker does: {}", errno_text());
-  return Daemon{run.st_uid, run.st_gid};
+  return Daemon{run.st_uid, run.st_gid, std::move(guarded)};
 }
 
 // In a child, which can also be left behind if a file server has stopped answering.
 Ruling<Text> among_daemons_mounts(Call& call, const std::function<Ruling<Text>(const Daemon&)>& work) {
   auto child = Child::fork([&](const LineSink& send) {
-    const auto daemon = enter_mounts_of_daemon(call.engine.socket());
+    const auto daemon = enter_mounts_of_daemon(call);
     const Ruling<Text> ruling = daemon ? work(*daemon) : fail(daemon.error());
     Answer answer;
     if (!ruling) answer.denial = ruling.error();
@@ -103,12 +106,14 @@ Result<Opened> open_exactly(const Lab& lab, const std::string& real) {
   return at;
 }
 
-Ruling<Opened> open_allowed(const Lab& lab, const Group& group, const FolderMount& mount) {
+Ruling<Opened> open_allowed(const Daemon& daemon, const Lab& lab, const Group& group, const FolderMount& mount) {
   // The rules come before any word of what is wrong with a path, which the caller may have no right to know.
   std::error_code error;
   const std::string real = std::filesystem::weakly_canonical(mount.source, error);
   if (const auto admitted = admit_folder(group, mount, error ? mount.source : real); !admitted)
     return fail(admitted.error());
+  if (const auto harmless = check_folder_is_harmless(error ? mount.source : real, daemon.guarded); !harmless)
+    return fail(harmless.error());
   auto opened = error ? fail("{}", error.message()) : open_exactly(lab, real);
   if (!opened) return fail("cannot mount {}: {}", mount.source, opened.error().message);
   opened->could_be_swapped = opened->could_be_swapped || real != mount.source;
@@ -153,9 +158,10 @@ Result<void> pin(const Daemon& daemon, const Opened& folder, const FolderMount& 
 
 Result<Fd> lock_pins(const Daemon& daemon, const Claim& claim) {
   const std::string path = folder_of_pins(claim);
-  auto folder = make_place(daemon, kPins, true).and_then([&] { return make_place(daemon, path, true); }).and_then([&] {
-    return open_to_read(path);
-  });
+  auto folder =
+      make_place(daemon, kFolderOfPins, true).and_then([&] { return make_place(daemon, path, true); }).and_then([&] {
+        return open_to_read(path);
+      });
   if (folder) ::flock(folder->get(), LOCK_EX);
   return folder;
 }
@@ -171,7 +177,7 @@ Ruling<void> pin_folders(Call& call, const Group& group, const Claim& claim) {
     const auto lock = lock_pins(daemon, claim);
     if (!lock) return fail(lock.error());
     for (std::size_t i = 0; i < claim.folders.size(); ++i) {
-      const auto folder = open_allowed(call.lab, group, claim.folders[i]);
+      const auto folder = open_allowed(daemon, call.lab, group, claim.folders[i]);
       if (!folder) return fail(folder.error());
       if (const auto pinned = pin(daemon, *folder, claim.folders[i], pin_of(claim, i)); !pinned)
         return fail(pinned.error());
@@ -196,10 +202,10 @@ void unpin_folders(Call& call, const Claim& claim) {
 
 Ruling<Text> check_folders(Call& call, const Group& group, const std::vector<FolderMount>& folders) {
   if (folders.empty()) return std::nullopt;
-  return among_daemons_mounts(call, [&](const Daemon& /*daemon*/) -> Ruling<Text> {
+  return among_daemons_mounts(call, [&](const Daemon& daemon) -> Ruling<Text> {
     Text swappable;
     for (const FolderMount& mount : folders) {
-      const auto folder = open_allowed(call.lab, group, mount);
+      const auto folder = open_allowed(daemon, call.lab, group, mount);
       if (!folder) return fail(folder.error());
       if (folder->could_be_swapped && !swappable) swappable = mount.source;
     }
@@ -207,10 +213,9 @@ Ruling<Text> check_folders(Call& call, const Group& group, const std::vector<Fol
   });
 }
 
-std::vector<std::string> guarded_folders(Call& call) {
+std::vector<std::string> guarded_folders(const Call& call, const std::string& dockers_data) {
   std::vector<std::string> folders;
-  for (const std::string& path :
-       {call.settings.state_dir, call.engine.socket(), docker::data_folder(call.engine).value_or("")}) {
+  for (const std::string& path : {call.settings.state_dir, call.engine.socket(), dockers_data}) {
     std::error_code error;
     if (std::string real = std::filesystem::weakly_canonical(path, error); real.starts_with('/'))
       folders.push_back(std::move(real));

@@ -8,6 +8,7 @@
 
 namespace gpuward::lab {
 
+constexpr const char* kFolderOfPins = "/run/gpuward-folders";
 std::string pin_of(const Claim& claim, std::size_t folder);
 
 // Refuses a folder that is not the group's to use, as the daemon sees the file system. Pins them unless it is a dry
@@ -20,6 +21,6 @@ void unpin_folders(Call& call, const Claim& claim);
 Ruling<Text> check_folders(Call& call, const Group& group, const std::vector<FolderMount>& folders);
 
 // The service's own and Docker's, which no group may have.
-std::vector<std::string> guarded_folders(Call& call);
+std::vector<std::string> guarded_folders(const Call& call, const std::string& dockers_data);
 
 }  // namespace gpuward::lab

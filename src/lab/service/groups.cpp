@@ -53,6 +53,9 @@ Ruling<void> apply_settings(Call& call, Group& group) {
   } else if (request.network == "host" || (!request.network.empty() && !check_container_name(request.network))) {
     return refuse(Rule::isolation, "--network takes the name of a network made with docker network create, or bridge");
   } else if (!request.network.empty()) {
+    const auto is_there = docker::has_network(call.engine, request.network);
+    if (!is_there) return fail(is_there.error());
+    if (!*is_there) return fail("Docker has no network {0}; make it with: docker network create {0}", request.network);
     group.network = request.network;
   }
   if (request.pi.empty()) return {};
@@ -73,7 +76,10 @@ Ruling<FolderRule> folder_to_allow(Call& call, FolderRule rule) {
   std::error_code error;
   const std::string real = std::filesystem::canonical(rule.path, error);
   if (error) return fail("{}: {}", rule.path, error.message());
-  if (const auto harmless = check_folder_is_harmless(real, guarded_folders(call)); !harmless)
+  // Docker may be down, or move its data later, so this is checked at each use too.
+  if (const auto harmless =
+          check_folder_is_harmless(real, guarded_folders(call, docker::data_folder(call.engine).value_or("")));
+      !harmless)
     return fail(harmless.error());
   if (real != rule.path) call.warn(fmt::format("{} leads to {}, which is what is allowed", rule.path, real));
   rule.path = real;
@@ -168,7 +174,9 @@ Ruling<void> remove_group(Call& call) {
   };
   return call.change(edit).map([&] {
     call.say("remove", "Removed",
-             fmt::format("the group {}, whose GPUs are then free; its accounts and volumes stay", name));
+             fmt::format("the group {}, whose GPUs are then free; its accounts stay, and a new group of that name "
+                         "would get its volumes and records",
+                         name));
   });
 }
 
@@ -217,7 +225,15 @@ Ruling<void> remove_members(Call& call) {
     if (const auto person = uid ? caller_with_uid(*uid) : std::nullopt;
         person && role_in(left, *person) == Role::member)
       call.warn(fmt::format("{} is still a member, through a Unix group", name));
+    if (name == left.pi.name) call.warn(fmt::format("{} is still the PI", name));
   }
+  std::vector<std::string> desktops;
+  for (const Claim& claim : call.lab.claims) {
+    if (claim.group == left.name && claim.desktop && !claim.missing_since) desktops.push_back(claim.name);
+  }
+  if (!desktops.empty())
+    call.warn(fmt::format("whoever knows a desktop's password still gets in; only a new container has a new one: {}",
+                          some_of(desktops)));
   return {};
 }
 
@@ -230,9 +246,11 @@ Ruling<void> change_allowance(Call& call) {
   const auto allowance = read_allowance(call);
   if (!allowance) return fail(allowance.error());
   const auto edit = [&](Group& group) -> Ruling<void> {
-    if (request.verb == Verb::disallow) return disallow(group, *allowance);
+    if (request.verb == Verb::disallow)
+      return disallow(group, *allowance).map([&] { call.answer.warnings = still_allowed(group, *allowance); });
     Allowance& own = group.allowance;
     allow(own, *allowance);
+    append(call.answer.warnings, surprises_in(*allowance, group, call.lab));
     if (own.folders.size() + own.ports.size() + own.images.size() > kLongestList)
       return refuse(Rule::limit, "a group can have {} folders, ranges of ports and images", kLongestList);
     return {};
@@ -241,7 +259,7 @@ Ruling<void> change_allowance(Call& call) {
     const std::string what = fmt::format("{} to use {}", call.group_name, join(named, ", "));
     if (request.verb == Verb::allow) return call.say("allow", "Allowed", what);
     call.say("no longer allow", "No longer allowing", what);
-    if (!request.folders.empty() || !request.ports.empty())
+    if (call.answer.warnings.empty() && (!request.folders.empty() || !request.ports.empty()))
       call.warn("containers that run keep what they have, and are refused at their next start");
   });
 }

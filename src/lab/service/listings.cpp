@@ -65,7 +65,15 @@ Ruling<void> show_status(Call& call) {
     for (const Share& share : group.shares) add_once(shares, share);
   }
   const std::vector<Enrolled> enrolled = roster.value_or(std::vector<Enrolled>{});
-  for (const Share& share : shares) call.answer.gpus.push_back(row_of(call, report, share, enrolled));
+  const std::vector<Outsider> outsiders = roster ? find_outsiders(call) : std::vector<Outsider>{};
+  for (const Share& share : shares) {
+    GpuRow& row = call.answer.gpus.emplace_back(row_of(call, report, share, enrolled));
+    for (const Outsider& outsider : outsiders) {
+      if (!covers(outsider.shares, share)) continue;
+      call.caller.is_administrator() ? row.containers.push_back(outsider.name + " (not adopted)")
+                                     : void(++row.other_containers);
+    }
+  }
   return {};
 }
 

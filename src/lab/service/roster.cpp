@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "lab/service/copy_lock.h"
 #include "lab/service/folders.h"
 
 namespace gpuward::lab {
@@ -70,6 +71,17 @@ Ruling<std::vector<Enrolled>> take_roll(Call& call) {
   return roster;
 }
 
+std::vector<Outsider> find_outsiders(Call& call) {
+  docker::Engine engine(call.engine.socket(), Seconds(2), call.engine.api_version());
+  std::vector<Outsider> outsiders;
+  for (const std::string& id : engine.running_ids().value_or(std::vector<std::string>{})) {
+    const auto found = claim_on(call.lab, id) == nullptr ? engine.inspect(id).value_or(std::nullopt) : std::nullopt;
+    if (found && found->has_gpus())
+      outsiders.push_back({found->name, shares_reached(found->gpu_names, found->gpu_minors, call.gpus_known())});
+  }
+  return outsiders;
+}
+
 Ruling<Inspection> inspect_claimed(Call& call, const Claim& claim) {
   auto found = docker::inspect_reach(call.engine, claim.id.value());
   if (!found) return fail(found.error());
@@ -84,6 +96,11 @@ Ruling<Target> find_target(Call& call, const std::string& name, Role needed) {
     claim = find_claim(call.lab, call.caller, name, needed);
   if (!claim) return fail(claim.error());
   call.note_target(**claim);
+  auto turn = await_copies(call, **claim);
+  if (!turn) return fail(turn.error());
+  if (call.request.verb == Verb::copy_in || call.request.verb == Verb::copy_out) call.copy_lock = std::move(*turn);
+  // The wait may have been long.
+  if (const auto is_member = call.check_still_member((*claim)->group); !is_member) return fail(is_member.error());
   return inspect_claimed(call, **claim).map([&](Inspection found) { return Target{**claim, std::move(found)}; });
 }
 

@@ -13,6 +13,13 @@ struct Enrolled {
 // died is found by its token, and a claim with no container is dropped.
 Ruling<std::vector<Enrolled>> take_roll(Call& call);
 
+// Running containers that have GPUs, and that no group has. None if Docker does not answer.
+struct Outsider {
+  std::string name;
+  std::vector<Share> shares;
+};
+std::vector<Outsider> find_outsiders(Call& call);
+
 // The caller's container of that name, as Docker has it now.
 struct Target {
   Claim claim;

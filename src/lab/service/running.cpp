@@ -54,7 +54,7 @@ Ruling<void> admit_folders(Call& call, const Group& group, const Target& target)
 
 Ruling<void> start_claimed(Call& call, const Target& target) {
   const Claim& claim = target.claim;
-  const auto shared = call.hold_grants(LOCK_SH);
+  const auto shared = call.hold_grants(claim.group, LOCK_SH);
   if (!shared) return fail(shared.error());
   if (auto read = call.read_lab(); !read) return read;
   const auto shares = admit_target(call, target);
@@ -77,7 +77,7 @@ Ruling<void> start_claimed(Call& call, const Target& target) {
 
 Ruling<void> stop_claimed(Call& call, const Claim& claim) {
   if (call.request.dry_run) return {};
-  if (claim.should_run) {
+  if (claim.should_run && call.request.verb != Verb::restart) {
     if (auto changed = call.change_claim(claim, [](Claim& stored) { stored.should_run = false; }); !changed)
       return changed;
   }
@@ -114,7 +114,9 @@ Ruling<void> stop_containers(Call& call) {
 
 // Never Docker's own restart, which would follow the paths again unchecked. One that could not start is left running.
 Ruling<void> restart_containers(Call& call) {
-  return for_each_target(call, Role::member, [&](const Target& target) {
+  return for_each_target(call, Role::member, [&](const Target& target) -> Ruling<void> {
+    if (target.found.removes_itself)
+      return fail("{} was run with --rm, and would go with its files as it stops", target.claim.name);
     return admit_target(call, target)
         .and_then([&](const std::vector<Share>& /*shares*/) { return stop_claimed(call, target.claim); })
         .and_then([&] { return start_claimed(call, target); })
@@ -128,7 +130,8 @@ Ruling<void> remove_containers(Call& call) {
     if (target.found.is_running && !call.request.force)
       return refuse(Rule::in_use, "{} is running. The PI can stop it first, or add --force", claim.name);
     if (!call.request.dry_run) {
-      if (const auto removed = docker::remove(call.engine, target.found.id, call.request.force); !removed)
+      if (const auto removed = docker::remove(call.engine, target.found.id, call.request.force, !claim.is_adopted);
+          !removed)
         return fail(removed.error());
       if (auto dropped = drop_claim(call, claim); !dropped) return dropped;
     }

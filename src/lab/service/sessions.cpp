@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 #include <thread>
 
@@ -34,7 +36,11 @@ void signal_exec(Call& call, const std::string& exec_id, std::int64_t container_
   const auto namespace_of = [](const auto& pid) { return link_name(fmt::format("/proc/{}/ns/pid", pid)); };
   const std::int64_t pid = docker::inspect_exec(call.engine, exec_id).value_or(docker::ExecState{}).pid;
   const Text its = pid > 1 ? namespace_of(pid) : std::nullopt;
-  if (its && its == namespace_of(container_pid) && its != namespace_of("self")) ::kill(static_cast<pid_t>(pid), signal);
+  if (!its || its != namespace_of(container_pid) || its == namespace_of("self")) return;
+  // As a terminal does, so that a script's children end with it.
+  const auto leader = static_cast<pid_t>(pid);
+  const bool is_for_all = signal != SIGUSR1 && signal != SIGUSR2 && ::getpgid(leader) == leader;
+  ::kill(is_for_all ? -leader : leader, signal);
 }
 
 // Its output can end a moment before Docker has its status.
