@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agents import eventually
 from docker_rig import IMAGE
-from lab_rig import ADA, ALI, BEA, BOB, EVE, WAIT, Terminal, manage
+from lab_rig import ADA, ALI, BEA, BOB, EVE, WAIT, Terminal, lab_on, manage
 from registry_rig import registry
 from support import UUID
 
@@ -222,16 +222,16 @@ def test_a_desktop_gets_free_ports_and_a_password_that_is_in_no_log_or_process_l
     assert "no free port" in lab.ada.refused("allowed-ports", "create", "four", "--image", image, "--desktop")
 
 
-def test_an_image_is_pulled_with_progress(lab):
-    with registry(lab.docker.folder / "image") as address:
+def test_an_image_is_pulled_with_progress(docker):
+    # On a fresh daemon: once a rootless one on the host's network has run containers, its pulls are sometimes refused.
+    with lab_on(docker) as lab, registry(docker.folder / "image") as address:
         lab.ada.refused("allowed-images", "create", "new", "--image", f"{address}/tools/box:2")
         lab.root("allow", "vision", "--image", f"{address}/tools/*")
         assert "Would pull" in lab.ada.create("new", "--dry-run", image=f"{address}/tools/box:2")
+        assert "cannot pull" in lab.ada.fails("create", "none", "--image", f"{address}/tools/none")
         done = lab.ada.run("create", "new", "--image", f"{address}/tools/box:2", *WAIT)
         assert done.returncode == 0 and "0 of 2 layers done" in done.err and "2 of 2 layers done" in done.err, done.err
-        assert lab.ali("exec", "new", "cat", "/second") == "layer"
-        assert "cannot pull" in lab.ada.fails("create", "none", "--image", f"{address}/tools/none")
-    assert list(lab.ada.containers()) == ["new"]
+        assert lab.ali("exec", "new", "cat", "/second") == "layer" and list(lab.ada.containers()) == ["new"]
 
 
 def test_a_dry_run_changes_nothing(lab):

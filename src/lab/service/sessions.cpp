@@ -31,10 +31,22 @@ std::function<void(const TerminalSize&)> resizer(Call& call, std::string what, b
   };
 }
 
+// A command's output can begin a moment before Docker has its PID, and end before Docker has its status.
+Result<docker::ExecState> await_state(Call& call, const std::string& exec_id,
+                                      bool (*is_reached)(const docker::ExecState&)) {
+  const Deadline deadline = deadline_in(Seconds(10));
+  for (Seconds pause(0.001);; pause = std::min(pause * 2, Seconds(0.2))) {
+    auto state = docker::inspect_exec(call.engine, exec_id);
+    if (!state || is_reached(*state) || time_left(deadline) == Seconds(0)) return state;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
 // Docker has no call for this. The PID must still be in the container, since it could have gone to another process.
 void signal_exec(Call& call, const std::string& exec_id, std::int64_t container_pid, int signal) {
   const auto namespace_of = [](const auto& pid) { return link_name(fmt::format("/proc/{}/ns/pid", pid)); };
-  const std::int64_t pid = docker::inspect_exec(call.engine, exec_id).value_or(docker::ExecState{}).pid;
+  const auto has_begun = [](const docker::ExecState& state) { return state.pid > 0 || state.exit_status; };
+  const std::int64_t pid = await_state(call, exec_id, has_begun).value_or(docker::ExecState{}).pid;
   const Text its = pid > 1 ? namespace_of(pid) : std::nullopt;
   if (!its || its != namespace_of(container_pid) || its == namespace_of("self")) return;
   // As a terminal does, so that a script's children end with it.
@@ -43,17 +55,13 @@ void signal_exec(Call& call, const std::string& exec_id, std::int64_t container_
   ::kill(is_for_all ? -leader : leader, signal);
 }
 
-// Its output can end a moment before Docker has its status.
 Ruling<void> await_exec(Call& call, const std::string& exec_id) {
-  const Deadline deadline = deadline_in(Seconds(10));
-  for (Seconds pause(0.001); time_left(deadline) > Seconds(0); pause = std::min(pause * 2, Seconds(0.2))) {
-    const auto state = docker::inspect_exec(call.engine, exec_id);
-    if (!state) return fail(state.error());
-    call.answer.exit_status = state->exit_status;
-    if (state->exit_status) return {};
-    std::this_thread::sleep_for(pause);
-  }
-  return fail("Docker closed the command's output, and the command is still running");
+  const auto state =
+      await_state(call, exec_id, [](const docker::ExecState& each) { return each.exit_status.has_value(); });
+  if (!state) return fail(state.error());
+  if (!state->exit_status) return fail("Docker closed the command's output, and the command is still running");
+  call.answer.exit_status = state->exit_status;
+  return {};
 }
 
 }  // namespace
