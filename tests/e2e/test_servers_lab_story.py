@@ -223,7 +223,7 @@ def test_a_desktop_gets_free_ports_and_a_password_that_is_in_no_log_or_process_l
 
 
 def test_an_image_is_pulled_with_progress(docker):
-    # On a fresh daemon: once a rootless one on the host's network has run containers, its pulls are sometimes refused.
+    # On a fresh daemon: a rootless one on the host's network leaves threads behind in containers' networks, and pulls from there.
     with lab_on(docker) as lab, registry(docker.folder / "image") as address:
         lab.ada.refused("allowed-images", "create", "new", "--image", f"{address}/tools/box:2")
         lab.root("allow", "vision", "--image", f"{address}/tools/*")
