@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <utility>
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "formats/sudoers_lines.h"
 
 namespace gpuward {
 namespace {
@@ -121,61 +121,6 @@ List run_as_in(std::string_view text) {
   return names;
 }
 
-// Takes off what the commands that show a file put around its lines.
-class Unwrapper {
- public:
-  explicit Unwrapper(std::string name) : file(std::move(name)) {}
-
-  std::string bare(std::string_view line) {
-    ++number;
-    line = trim(line);
-    if (take(line, "==> ") && line.ends_with(" <==")) {
-      file = line.substr(0, line.size() - 4);
-      number = 0;
-      return "";
-    }
-    take_place(line);
-    if (is_pasted_command(line)) return "";
-    if (line.starts_with("Matching Defaults") || line.starts_with("Runas and Command")) listed_user_ = "";
-    if (std::string_view rest = line; take(rest, "User ") && contains(rest, " run ")) {
-      listed_user_ = std::string(take_word(rest));
-      return "Defaults";
-    }
-    if (!listed_user_) return std::string(line);
-    return line.starts_with('(') ? fmt::format("{} ALL={}", *listed_user_, line) : "";
-  }
-
-  std::string file;
-  std::int64_t number = 0;
-
- private:
-  // "/etc/sudoers.d/lab:3:" from grep, and "3<tab>" from cat -n.
-  void take_place(std::string_view& line) {
-    const std::string_view path = line.substr(0, line.find_first_of(": \t"));
-    if ((contains(path, "sudoers") || path.starts_with("./")) && line.substr(path.size()).starts_with(':')) {
-      if (std::exchange(file, path) != path) number = 1;
-      line.remove_prefix(path.size() + 1);
-    }
-    std::string_view rest = line;
-    if (const auto given = take_unsigned(rest); given && (rest.empty() || take(rest, ":") || take(rest, "\t"))) {
-      number = std::min<std::int64_t>(*given, 1'000'000'000);
-      line = rest;
-    }
-    line = trim(line);
-  }
-
-  // "(base) root@gpu01:~# cat /etc/sudoers", "$ sudo cat ...", "[sudo] password for kim:"
-  static bool is_pasted_command(std::string_view line) {
-    if (line.starts_with('(')) line = after(line, ") ").value_or(line);
-    const std::string_view start = line.substr(0, line.find('='));
-    const std::string_view first = line.substr(0, line.find(' '));
-    const bool has_host = first.find('@', 1) != std::string_view::npos;
-    return line.starts_with('[') || first == "$" || (has_host && (contains(start, "$") || contains(start, "#")));
-  }
-
-  std::optional<std::string> listed_user_;  // within the output of sudo -l
-};
-
 bool read_include(std::string_view line, const SudoersReader::Include& include) {
   const std::string_view word = take_word(line);
   if (word.size() < 2 || !contains("#@", word.substr(0, 1)) ||
@@ -251,7 +196,7 @@ bool SudoersReader::afford(std::size_t bytes, const Evidence& line) {
 void SudoersReader::read(std::string_view text, const std::string& file, const Include& include) {
   constexpr auto kAliases =
       std::to_array<std::string_view>({"User_Alias", "Runas_Alias", "Host_Alias", "Cmnd_Alias", "Cmd_Alias"});
-  for (Unwrapper lines(file); !text.empty();) {
+  for (SudoersLines lines(file); !text.empty();) {
     const std::string first = lines.bare(take_line(text));
     const auto number = static_cast<std::size_t>(lines.number);
     if (read_include(first, include)) {

@@ -137,7 +137,7 @@ def test_a_user_who_is_not_root_sees_the_devices(mig):
     assert "root" in mig.json("apply", "off", status=2)["reason"] and mig.calls() == []
 
 
-@pytest.mark.parametrize("error, said", [(999, "unknown error"), ("hang", "had not returned"), ("crash", "died of signal")])
+@pytest.mark.parametrize("error, said", [(999, "unknown error"), ("hang", "had not returned"), ("crash", "in nvmlDeviceGetGpuInstances")])
 def test_a_gpu_that_cannot_be_read_costs_only_itself(mig, error, said):
     mig.scenario({0: divided("7g.80gb", errors={"nvmlDeviceGetGpuInstances": error}), 1: divided("7g.80gb")})
     broken, sound = mig.json("show", "--timeout", "2s", status=3)["gpus"]

@@ -58,6 +58,15 @@ Ruling<void> Call::change(const std::function<Ruling<void>(Lab&)>& edit) {
   return ruling;
 }
 
+Ruling<void> Call::change_group(Role needed, const std::function<Ruling<void>(Group&)>& edit) {
+  return change([&](Lab& latest) -> Ruling<void> {
+    const auto group = find_group(latest, caller, request.group, needed);
+    if (!group) return fail(group.error());
+    group_name = (*group)->name;
+    return edit(*group_named(latest, group_name));
+  });
+}
+
 Ruling<void> Call::change_claim(const Claim& claim, const std::function<void(Claim&)>& edit) {
   return change([&edit, token = claim.token, name = claim.name](Lab& latest) -> Ruling<void> {
     const auto found = std::ranges::find(latest.claims, token, &Claim::token);

@@ -20,6 +20,9 @@ class Call {
   Ruling<void> change(const std::function<Ruling<void>(Lab&)>& edit);
   Ruling<void> change_claim(const Claim& claim, const std::function<void(Claim&)>& edit);
 
+  // Of the request's group. The caller's role is looked at in the same transaction.
+  Ruling<void> change_group(Role needed, const std::function<Ruling<void>(Group&)>& edit);
+
   Result<const Inventory*> inventory();  // read once
   [[nodiscard]] GpuSource gpu_source() {
     return [this] { return inventory(); };

@@ -1,23 +1,16 @@
-#include <filesystem>
-
 #include "base/child.h"
-#include "base/lists.h"
 #include "base/phrases.h"
 #include "base/text.h"
-#include "formats/mount_table.h"
-#include "lab/service/folders.h"
 #include "lab/service/handlers.h"
 #include "lab/service/roster.h"
 #include "sources/accounts.h"
-#include "tenancy/allowances.h"
-#include "tenancy/images.h"
 #include "tenancy/syntax.h"
 
 namespace gpuward::lab {
 namespace {
 
 constexpr std::size_t kMostGroups = 256;
-constexpr std::size_t kLongestList = 1000;
+constexpr std::size_t kMostMembers = 1000;
 
 // With no password: how people log in is the site's to say.
 Ruling<Member> create_account(Call& call, const std::string& name) {
@@ -62,59 +55,6 @@ Ruling<void> apply_settings(Call& call, Group& group) {
   return find_member(call, request.pi).map([&](const Member& pi) { group.pi = pi; });
 }
 
-// The caller's role is looked at again, in the same transaction as the change.
-Ruling<void> change_group(Call& call, Role needed, const std::function<Ruling<void>(Group&)>& edit) {
-  return call.change([&](Lab& lab) -> Ruling<void> {
-    const auto group = find_group(lab, call.caller, call.request.group, needed);
-    if (!group) return fail(group.error());
-    call.group_name = (*group)->name;
-    return edit(*group_named(lab, call.group_name));
-  });
-}
-
-Ruling<FolderRule> folder_to_allow(Call& call, FolderRule rule) {
-  std::error_code error;
-  const std::string real = std::filesystem::canonical(rule.path, error);
-  if (error) return fail("{}: {}", rule.path, error.message());
-  // Docker may be down, or move its data later, so this is checked at each use too.
-  if (const auto harmless =
-          check_folder_is_harmless(real, guarded_folders(call, docker::data_folder(call.engine).value_or("")));
-      !harmless)
-    return fail(harmless.error());
-  if (real != rule.path) call.warn(fmt::format("{} leads to {}, which is what is allowed", rule.path, real));
-  rule.path = real;
-  const std::vector<MountEntry> mounts = parse_mount_table(read_file("/proc/self/mountinfo", 64 << 20).value_or(""));
-  if (const MountEntry* mount = mount_holding(real, mounts);
-      mount != nullptr && mount->allows_setuid && !rule.read_only)
-    call.warn(
-        fmt::format("root in a container can leave a setuid program in {}, which is root on the host for whoever runs "
-                    "it; gpuward lab audit prints the fix",
-                    real));
-  return rule;
-}
-
-Ruling<Allowance> read_allowance(Call& call) {
-  const Request& request = call.request;
-  Allowance allowance{.images = request.images};
-  for (const std::string& text : request.folders) {
-    auto rule = parse_folder_rule(text);
-    if (rule && request.verb == Verb::allow) rule = folder_to_allow(call, *rule);
-    if (!rule) return fail(rule.error());
-    allowance.folders.push_back(*rule);
-  }
-  for (const std::string& list : request.ports) {
-    for (const std::string_view text : split(list, ',')) {
-      const auto range = parse_port_range(text);
-      if (!range) return fail(range.error());
-      allowance.ports.push_back(*range);
-    }
-  }
-  for (const std::string& pattern : request.images) {
-    if (const auto checked = check_image_pattern(pattern); !checked) return fail(checked.error());
-  }
-  return allowance;
-}
-
 }  // namespace
 
 Ruling<void> add_group(Call& call) {
@@ -140,12 +80,13 @@ Ruling<void> set_group(Call& call) {
   if (!found) return fail(found.error());
   Group changed = **found;
   if (auto applied = apply_settings(call, changed); !applied) return applied;
-  return change_group(call, Role::administrator,
-                      [&](Group& group) -> Ruling<void> {
-                        if (!request.pi.empty()) group.pi = changed.pi;
-                        if (!request.network.empty()) group.network = changed.network;
-                        return {};
-                      })
+  return call
+      .change_group(Role::administrator,
+                    [&](Group& group) -> Ruling<void> {
+                      if (!request.pi.empty()) group.pi = changed.pi;
+                      if (!request.network.empty()) group.network = changed.network;
+                      return {};
+                    })
       .map([&] {
         call.say("set", "Set",
                  fmt::format("{}: led by {}, with new containers on the network {}", changed.name, changed.pi.name,
@@ -194,11 +135,11 @@ Ruling<void> add_members(Call& call) {
       std::erase_if(group.members, [&](const Member& old) { return old.name == member.name; });
       group.members.push_back(member);
     }
-    if (group.members.size() > kLongestList)
-      return refuse(Rule::limit, "a group can list {} members; add a Unix group as %NAME", kLongestList);
+    if (group.members.size() > kMostMembers)
+      return refuse(Rule::limit, "a group can list {} members; add a Unix group as %NAME", kMostMembers);
     return {};
   };
-  return change_group(call, Role::pi, edit).map([&] {
+  return call.change_group(Role::pi, edit).map([&] {
     call.say("add", "Added", fmt::format("{} to {}", join(call.request.names, ", "), call.group_name));
   });
 }
@@ -218,7 +159,7 @@ Ruling<void> remove_members(Call& call) {
     left = group;
     return {};
   };
-  if (auto changed = change_group(call, Role::pi, edit); !changed) return changed;
+  if (auto changed = call.change_group(Role::pi, edit); !changed) return changed;
   call.say("remove", "Removed", fmt::format("{} from {}", join(names, ", "), left.name));
   for (const std::string& name : names) {
     const Number uid = member_named(name).value_or(Member{}).uid;
@@ -235,33 +176,6 @@ Ruling<void> remove_members(Call& call) {
     call.warn(fmt::format("whoever knows a desktop's password still gets in; only a new container has a new one: {}",
                           some_of(desktops)));
   return {};
-}
-
-Ruling<void> change_allowance(Call& call) {
-  const Request& request = call.request;
-  std::vector<std::string> named = request.folders;
-  append(named, request.ports);
-  append(named, request.images);
-  if (named.empty()) return refuse(Rule::usage, "give --folder, --ports or --image");
-  const auto allowance = read_allowance(call);
-  if (!allowance) return fail(allowance.error());
-  const auto edit = [&](Group& group) -> Ruling<void> {
-    if (request.verb == Verb::disallow)
-      return disallow(group, *allowance).map([&] { call.answer.warnings = still_allowed(group, *allowance); });
-    Allowance& own = group.allowance;
-    allow(own, *allowance);
-    append(call.answer.warnings, surprises_in(*allowance, group, call.lab));
-    if (own.folders.size() + own.ports.size() + own.images.size() > kLongestList)
-      return refuse(Rule::limit, "a group can have {} folders, ranges of ports and images", kLongestList);
-    return {};
-  };
-  return change_group(call, Role::administrator, edit).map([&] {
-    const std::string what = fmt::format("{} to use {}", call.group_name, join(named, ", "));
-    if (request.verb == Verb::allow) return call.say("allow", "Allowed", what);
-    call.say("no longer allow", "No longer allowing", what);
-    if (call.answer.warnings.empty() && (!request.folders.empty() || !request.ports.empty()))
-      call.warn("containers that run keep what they have, and are refused at their next start");
-  });
 }
 
 }  // namespace gpuward::lab
