@@ -34,7 +34,11 @@ int print_answer(const PodAnswer& answer, const CommonOptions& common, int statu
 int give_up(const PodOptions& options, const std::string& why, const CommonOptions& common) {
   print_error(why);
   if (!common.json) return kExitUnknown;
-  const PodAnswer answer{.pod = options.name, .name_space = options.name_space, .main = {.summary = why}, .certain = false, .unchecked = {{"pod", why}}};
+  const PodAnswer answer{.pod = options.name,
+                         .name_space = options.name_space,
+                         .main = {.summary = why},
+                         .certain = false,
+                         .unchecked = {{"pod", why}}};
   return print_answer(answer, common, kExitUnknown);
 }
 

@@ -201,8 +201,8 @@ Result<void> Client::watch(const Target& target, Seconds length, const std::func
   // From the cache as it is: waiting for it to be current can time out on a quiet cluster with an older etcd.
   const Request request{.verb = Verb::watch,
                         .target = {target.resource, target.name_space},
-                        .query = fmt::format("watch=1&resourceVersion=0&timeoutSeconds={:.0f}&fieldSelector={}", length.count(),
-                                             url_escaped("metadata.name=" + target.name)),
+                        .query = fmt::format("watch=1&resourceVersion=0&timeoutSeconds={:.0f}&fieldSelector={}",
+                                             length.count(), url_escaped("metadata.name=" + target.name)),
                         .on_body = on_body,
                         .extra_time = length};
   return send(request).and_then([&](const Answer& answer) {

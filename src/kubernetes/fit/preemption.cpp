@@ -85,7 +85,8 @@ std::optional<Preemption> Fit::preemption_on(const Node& node, std::int64_t prio
 std::optional<Preemption> Fit::clearance_on(const Node& node, std::string_view resource) const {
   return evict(node, kHighestUserPriority + 1, [&](Pods& pods) {
     std::ranges::stable_sort(pods, std::greater(), [&](const Pod* pod) {
-      return std::tuple(!pod->is_terminating, pod->belongs_to_its_node(), occupancy_->cluster().priority_of(*pod), pod->requests.of(resource));
+      return std::tuple(!pod->is_terminating, pod->belongs_to_its_node(), occupancy_->cluster().priority_of(*pod),
+                        pod->requests.of(resource));
     });
   });
 }

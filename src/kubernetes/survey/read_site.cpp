@@ -87,7 +87,8 @@ Site read_live_site(Client& client) {
 }
 
 void add_own_config(Client& client, Site& site) {
-  if (site.config_maps.empty() && !site.cluster.nodes.empty()) get(client, kConfigMap, std::string(kOwnConfigMap), site);
+  if (site.config_maps.empty() && !site.cluster.nodes.empty())
+    get(client, kConfigMap, std::string(kOwnConfigMap), site);
 }
 
 void add_licences(Client& client, Site& site) {

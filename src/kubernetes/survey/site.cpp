@@ -42,7 +42,9 @@ void read_controller(Site& site, std::string_view kind, const Json& object) {
   const Json& spec = at(object, "spec");
   const Json& pattern = kind == "CronJob" ? at(spec, "jobTemplate", "spec", "template") : at(spec, "template");
   auto pod = pod_from_template(pattern, site.cluster.texts.shared(name_space), site.cluster.texts);
-  if (!pod) return site.unreadable.push_back({"input", fmt::format("{} {}/{}: {}", kind, name_space, name, pod.error().message)});
+  if (!pod)
+    return site.unreadable.push_back(
+        {"input", fmt::format("{} {}/{}: {}", kind, name_space, name, pod.error().message)});
   Controller controller{.pattern = std::move(*pod),
                         .tolerations = json_access::dump(list_at(pattern, "spec", "tolerations")),
                         .wants_pods = at(spec, "replicas") != 0 && at(spec, "suspend") != true && !has_ended(object)};

@@ -93,7 +93,7 @@ struct Site {
 
   std::set<std::string, std::less<>> kinds;                  // that were read
   std::map<std::string, std::string, std::less<>> refusals;  // by kind: why it could not be read live
-  std::vector<Unchecked> unreadable;  // each cause names its file or object
+  std::vector<Unchecked> unreadable;                         // each cause names its file or object
 
   // Takes in an object of a kind that the cluster does not keep itself.
   void absorb(std::string_view kind, const nlohmann::json& object);
