@@ -52,7 +52,8 @@ def copy_and_list(scratch: Path) -> list[Figure]:
                 os.sync()
                 return cost_of([*command, "cp", *paths], None).wall_s
 
-            own, theirs = map(statistics.median, zip(*[(seconds(ours), seconds(docker)) for _ in range(ROUNDS)]))
+            rounds = [(seconds(ours), seconds(docker)) for _ in range(ROUNDS)]
+            own, theirs = (statistics.median(pair[side] for pair in rounds) for side in (0, 1))
             memory = peak_mib([*ours, "cp", *paths]) + peak_of_service(lab.service.pid, [*ours, "cp", *paths])
             figures += [
                 Figure(f"lab cp {name}", own, "s"),

@@ -68,7 +68,7 @@ def yaml_lines(value: Any) -> list[str]:
         return [("  " if i else "- ") + line for item in value for i, line in enumerate(yaml_lines(item))]
     if not (isinstance(value, dict) and value):
         is_plain = isinstance(value, str) and not re.match(r"\d+$|\d{4}-|true|True|False", value)
-        return [value if is_plain else json.dumps(value)]
+        return [str(value) if is_plain else json.dumps(value)]
     lines = []
     for key, inner in value.items():
         if inner and isinstance(inner, (dict, list)):
