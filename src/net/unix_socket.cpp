@@ -72,7 +72,7 @@ Result<void> send_all(const Fd& socket, std::string_view first, std::string_view
 }
 
 Result<std::size_t> receive_some(const Fd& socket, std::span<char> buffer) {
-  const auto count = read_some(socket.get(), buffer);
+  auto count = read_some(socket.get(), buffer);
   if (!count) return socket_failure();
   return count;
 }

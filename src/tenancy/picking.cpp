@@ -50,7 +50,7 @@ Pick grow(std::vector<Candidate> left, std::size_t first, std::int64_t count,
   Pick pick;
   for (auto next = left.begin() + static_cast<std::ptrdiff_t>(first); std::ssize(pick.shares) < count;
        next = std::ranges::max_element(left, {}, merit_of)) {
-    const Candidate taken = *next;
+    const Candidate taken = std::move(*next);
     left.erase(next);
     pick.shares.push_back(taken.share);
     std::ranges::transform(pick.merit, merit_of(taken), pick.merit.begin(), std::plus());
@@ -62,6 +62,28 @@ Pick grow(std::vector<Candidate> left, std::size_t first, std::int64_t count,
   return pick;
 }
 
+std::vector<Share> best_pick(std::vector<Candidate> free, std::int64_t count, const Group& group,
+                             const Inventory& inventory) {
+  const std::vector<Gpu>& gpus = inventory.report.gpus;
+  std::vector<std::vector<std::int64_t>> between(gpus.size());
+  for (GpuRef gpu = 0; gpu < gpus.size(); ++gpu) {
+    for (GpuRef other = 0; other < gpus.size(); ++other) between[gpu].push_back(closeness(inventory, gpu, other));
+  }
+  for (Candidate& candidate : free) {
+    for (const Candidate& other : free)
+      candidate.to_free += &other == &candidate ? 0 : between[candidate.gpu][other.gpu];
+    for (const Share& own : group.shares) {
+      if (const Gpu* gpu = gpu_of(own, gpus)) candidate.to_chosen += between[candidate.gpu][gpu - gpus.data()];
+    }
+  }
+  Pick best;
+  for (std::size_t first = 0; first < free.size(); ++first) {
+    Pick pick = grow(free, first, count, between);
+    if (first == 0 || pick.merit > best.merit) best = std::move(pick);
+  }
+  return best.shares;
+}
+
 }  // namespace
 
 Ruling<std::vector<Share>> pick_shares(const Lab& lab, const Group& group, const Inventory& inventory,
@@ -70,9 +92,7 @@ Ruling<std::vector<Share>> pick_shares(const Lab& lab, const Group& group, const
   const std::vector<Gpu>& gpus = inventory.report.gpus;
   std::vector<Candidate> free;
   std::int64_t unhealthy = 0;
-  std::vector<std::vector<std::int64_t>> between(gpus.size());
   for (GpuRef gpu = 0; gpu < gpus.size(); ++gpu) {
-    for (GpuRef other = 0; other < gpus.size(); ++other) between[gpu].push_back(closeness(inventory, gpu, other));
     for (const Share& share : gpus[gpu].uuid ? shares_on_offer(gpus[gpu], profile) : std::vector<Share>{}) {
       if (owner_of(share, lab) != nullptr) continue;
       if (inventory.report.gpu_verdicts.at(gpu) == Verdict::healthy) {
@@ -91,19 +111,7 @@ Ruling<std::vector<Share>> pick_shares(const Lab& lab, const Group& group, const
                   unhealthy > 0 ? fmt::format(" ({} more not healthy)", unhealthy) : "");
   }
 
-  for (Candidate& candidate : free) {
-    for (const Candidate& other : free)
-      candidate.to_free += &other == &candidate ? 0 : between[candidate.gpu][other.gpu];
-    for (const Share& own : group.shares) {
-      if (const Gpu* gpu = gpu_of(own, gpus)) candidate.to_chosen += between[candidate.gpu][gpu - gpus.data()];
-    }
-  }
-  Pick best;
-  for (std::size_t first = 0; first < free.size(); ++first) {
-    Pick pick = grow(free, first, count, between);
-    if (first == 0 || pick.merit > best.merit) best = std::move(pick);
-  }
-  return best.shares;
+  return best_pick(std::move(free), count, group, inventory);
 }
 
 }  // namespace gpuward::lab

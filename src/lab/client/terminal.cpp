@@ -84,7 +84,7 @@ class Session {
   Result<void> show(const Channel::Frame& frame) {
     if (frame.kind == Kind::input_taken) may_send_input_ = !detach_.has_detached();
     if (frame.kind != Kind::output && frame.kind != Kind::errors) return {};
-    const auto written = write_all(frame.kind == Kind::output ? STDOUT_FILENO : STDERR_FILENO, frame.bytes);
+    auto written = write_all(frame.kind == Kind::output ? STDOUT_FILENO : STDERR_FILENO, frame.bytes);
     if (written || errno != EPIPE) return written;
     left_with_ = verb_ == Verb::logs ? 0 : kKilledBy + SIGPIPE;
     return {};
