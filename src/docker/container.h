@@ -39,6 +39,8 @@ struct LifeEvent {
 // An id goes into the path of a request.
 bool is_id(std::string_view id);
 
+constexpr const char* kUsualApiVersion = "1.41";
+
 // The newest that both sides know, or else the daemon's oldest.
 Result<std::string> choose_api_version(std::string_view json);
 

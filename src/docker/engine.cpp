@@ -56,6 +56,7 @@ Result<std::string> Engine::versioned(const std::string& path) {
 Result<Text> Engine::call(const std::string& method, const std::string& path, const std::string& body,
                           Seconds longer_by) {
   has_answered_ = false;
+  const bool is_a_guess = !api_version_.empty();
   const auto target = versioned(path);
   if (!target) return fail(target.error());
   auto answer = ask_socket(socket_, {.method = method, .path = *target, .body = body}, timeout_ + longer_by);
@@ -64,6 +65,8 @@ Result<Text> Engine::call(const std::string& method, const std::string& path, co
   if (answer->status == kNotFound && method != "POST") return std::nullopt;
   if (answer->status < kFirstFailure) return std::move(answer->body);
   api_version_.clear();
+  // So it answers a version that it does not speak, and nothing has been done.
+  if (is_a_guess && answer->status == kFirstFailure) return call(method, path, body, longer_by);
   return refusal(answer->status, answer->body);
 }
 

@@ -19,7 +19,7 @@ std::string escaped(std::string_view text);
 // The Engine API on a daemon's Unix socket.
 class Engine {
  public:
-  // `api_version` is that of an earlier connection, which saves asking the daemon.
+  // `api_version` is that of an earlier connection, or a guess. It saves asking the daemon, which takes it 10 ms.
   Engine(std::string socket, Seconds timeout, std::string api_version = {})
       : socket_(std::move(socket)), timeout_(timeout), api_version_(std::move(api_version)) {}
 

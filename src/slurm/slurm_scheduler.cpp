@@ -93,7 +93,7 @@ Result<Admission> SlurmScheduler::ask_cap(NodeState& node, const RemedyPolicy& l
 }
 
 Result<Remaining> SlurmScheduler::clear_out(const NodeState& node, const Clearing& /*how*/) {
-  const Remaining jobs{"its jobs to end"};
+  Remaining jobs{"its jobs to end"};
   if (node.is_busy) return jobs;
   return tools_
       .run({"squeue", "--noheader", "--all", "--nodelist=" + node.name,

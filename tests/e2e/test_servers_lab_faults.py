@@ -1,9 +1,11 @@
 """The lab when Docker, the service, its database or a caller misbehaves."""
 
 import contextlib
+import http.server
 import json
 import select
 import socket
+import socketserver
 import sqlite3
 import struct
 import subprocess
@@ -189,3 +191,20 @@ def test_one_user_cannot_take_the_service_from_the_others(lab):
     assert lab.ali("ps")
     hog.communicate(b"\n")
     eventually(lambda: lab.eve.run("status").returncode == 0)
+
+
+def test_a_daemon_that_speaks_another_version_is_asked_which(lab):
+    asked = []
+
+    class Newer(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path.partition("/containers")[0])
+            body = {"/version": b'{"ApiVersion": "1.52", "MinAPIVersion": "1.44"}', "/v1.44": b"[]"}.get(asked[-1])
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + body if body else b'HTTP/1.0 400 Bad Request\r\n\r\n{"message": "too old"}')
+
+    lab.kill()
+    with socketserver.UnixStreamServer(str(lab.folder / "newer.sock"), Newer) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        lab.start(lab.folder / "newer.sock")
+        assert lab.ali.containers() == {} and asked == ["/v1.41", "/version", "/v1.44"]
+        server.shutdown()

@@ -36,7 +36,7 @@ Call::Call(const ServiceSettings& its_settings, Caller its_caller, Request its_r
       request(std::move(its_request)),
       channel(its_channel),
       store(settings.state_dir),
-      engine(docker_socket_of(settings), kDockersTime),
+      engine(docker_socket_of(settings), kDockersTime, docker::kUsualApiVersion),
       group_name(request.group),
       member_checked_at_(steady_seconds()) {}
 
