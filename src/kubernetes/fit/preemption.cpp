@@ -1,4 +1,5 @@
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "base/lists.h"
@@ -24,8 +25,10 @@ Pods beyond_budgets(const Pods& pods, const Cluster& cluster) {
   std::map<const DisruptionBudget*, std::int64_t> spent;
   Pods beyond;
   for (const Pod* pod : pods) {
-    const auto budgets = std::ranges::equal_range(cluster.budgets, pod->name_space, {}, &DisruptionBudget::name_space);
-    for (const DisruptionBudget& budget : budgets) {
+    // Clang 14, which builds the fuzzers, cannot compile equal_range's subrange.
+    const auto first = std::ranges::lower_bound(cluster.budgets, pod->name_space, {}, &DisruptionBudget::name_space);
+    const auto last = std::ranges::upper_bound(cluster.budgets, pod->name_space, {}, &DisruptionBudget::name_space);
+    for (const DisruptionBudget& budget : std::span(first, last)) {
       if (!budget.pods || budget.pods->empty() || pod->labels.empty() || !selects(*budget.pods, pod->labels)) continue;
       if (++spent[&budget] > budget.disruptions_allowed) add_once(beyond, pod);
     }
@@ -62,7 +65,7 @@ std::optional<Preemption> Fit::evict(const Node& node, std::int64_t priority, co
   sort(gone);
   const Pods protected_pods = beyond_budgets(gone, cluster);
   Pods order = gone;
-  std::ranges::stable_partition(order, [&](const Pod* other) { return holds(protected_pods, other); });
+  std::stable_partition(order.begin(), order.end(), [&](const Pod* other) { return holds(protected_pods, other); });
   Preemption preemption{.node = &node};
   for (const Pod* other : order) {
     load.add(*other);
