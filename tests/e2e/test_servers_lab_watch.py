@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+from pytest import approx
+
 from agents import Agent, eventually
 from docker_rig import IMAGE
 from lab_rig import ALI, BEA, as_user
@@ -103,9 +105,10 @@ def test_use_is_counted_by_group_and_a_trespasser_is_named(lab):
         loads.work(gpu)
         agent.wait_for("healthy")
 
-    agent.wait_rounds(20)
-    values = {name: agent.values(f"gpuward_lab_{name}", group="vision") for name in ("gpus_granted", "gpus_held", "containers", "gpu_utilization_ratio", "gpu_power_watts", "trespassers", "gpu_owner")}
-    assert {name: [round(value, 1) for value in found] for name, found in values.items()} == {"gpus_granted": [2], "gpus_held": [1], "containers": [1], "gpu_utilization_ratio": [0.4], "gpu_power_watts": [400], "trespassers": [0], "gpu_owner": [1, 1]}
+    # Power comes from the energy counter between two rounds, and so wavers.
+    expected = {"gpus_granted": [2], "gpus_held": [1], "containers": [1], "gpu_utilization_ratio": [0.4], "gpu_power_watts": [400], "trespassers": [0], "gpu_owner": [1, 1]}
+    for name, values in expected.items():
+        eventually(lambda: agent.values(f"gpuward_lab_{name}", group="vision") == approx(values, rel=0.02))
     jobs.one("old", lambda job: job["account"] == "speech")
     by_group = {group["group"]: group for group in json.loads(jobs.text("--by", "group", "--json"))["groups"]}
     assert by_group["vision"]["jobs"] == by_group["speech"]["jobs"] == 1 and by_group["vision"]["gpu_seconds"] > 2
