@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/url_escaping.h"
 #include "formats/json_access.h"
 #include "net/unix_socket.h"
 #include "tenancy/admission.h"
@@ -95,7 +96,7 @@ Result<std::vector<Listing>> list_all(Engine& engine) {
 }
 
 Result<std::optional<lab::Inspection>> inspect_reach(Engine& engine, const std::string& name_or_id) {
-  const auto body = engine.call("GET", fmt::format("/containers/{}/json", escaped(name_or_id)));
+  const auto body = engine.call("GET", fmt::format("/containers/{}/json", url_escaped(name_or_id)));
   if (!body) return fail(body.error());
   if (!*body) return std::nullopt;
   auto found = parse_inspection(**body);
@@ -104,7 +105,7 @@ Result<std::optional<lab::Inspection>> inspect_reach(Engine& engine, const std::
   if (!image) return fail(image.error());
   lab::add_environment(found->environment, image->value_or(Image{}).environment, found->reach);
   for (lab::Mount& mount : found->reach.mounts) {
-    const auto volume = mount.is_volume ? engine.call("GET", "/volumes/" + escaped(mount.source)) : Text();
+    const auto volume = mount.is_volume ? engine.call("GET", "/volumes/" + url_escaped(mount.source)) : Text();
     if (!volume) return fail(volume.error());
     if (!*volume || is_plain_volume(**volume)) continue;
     found->reach.escapes.push_back(fmt::format("--volume {}, which has a driver or options of its own,", mount.source));
@@ -114,7 +115,7 @@ Result<std::optional<lab::Inspection>> inspect_reach(Engine& engine, const std::
 }
 
 Result<std::optional<Image>> find_image(Engine& engine, const std::string& name) {
-  return engine.call("GET", fmt::format("/images/{}/json", escaped(name))).map([](const Text& body) {
+  return engine.call("GET", fmt::format("/images/{}/json", url_escaped(name))).map([](const Text& body) {
     return body ? std::optional(parse_image(*body)) : std::nullopt;
   });
 }
@@ -124,7 +125,7 @@ Result<void> pull(Engine& engine, const std::string& repository, const std::stri
   PullProgress progress;
   on_progress(progress.describe());
   auto stream = engine.open(
-      {"POST", fmt::format("/images/create?fromImage={}&tag={}", escaped(repository), escaped(tag_or_digest))});
+      {"POST", fmt::format("/images/create?fromImage={}&tag={}", url_escaped(repository), url_escaped(tag_or_digest))});
   if (!stream) return fail(stream.error());
   set_patience(stream->socket(), kSlowWork);
   if (auto begun = engine.expect_success(*stream); !begun) return begun;
@@ -157,7 +158,7 @@ Result<std::string> create(Engine& engine, const Creation& creation) {
   for (const lab::PublishedPort& port : creation.reach.ports)
     body["ExposedPorts"][fmt::format("{}/{}", port.port, port.protocol)] = Json::object();
   const auto answer =
-      engine.call("POST", "/containers/create?name=" + escaped(creation.name), json_access::dump(body), kSlowWork);
+      engine.call("POST", "/containers/create?name=" + url_escaped(creation.name), json_access::dump(body), kSlowWork);
   if (!answer) return fail(answer.error());
   std::string id = text(at(parse(answer->value_or("")), "Id"));
   if (!is_id(id)) return fail("Docker gave no id for the new container");
@@ -181,7 +182,7 @@ Result<void> remove(Engine& engine, const std::string& id, bool even_if_running,
 }
 
 Result<bool> has_network(Engine& engine, const std::string& name) {
-  return engine.call("GET", "/networks/" + escaped(name)).map([&](const Text& body) {
+  return engine.call("GET", "/networks/" + url_escaped(name)).map([&](const Text& body) {
     return at(parse(body.value_or("")), "Name") == name;
   });
 }

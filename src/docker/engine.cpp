@@ -28,15 +28,6 @@ Text find_socket(const Text& configured, const std::string& root) {
   return path_exists(root + "/run/docker.pid") ? Text(root + "/run/docker.sock") : std::nullopt;
 }
 
-std::string escaped(std::string_view text) {
-  std::string out;
-  for (const char c : text) {
-    const bool is_plain = is_letter(c) || is_digit(c) || c == '-' || c == '_' || c == '.';
-    out += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return out;
-}
-
 tl::unexpected<Error> Engine::silent(const Error& cause) {
   api_version_.clear();  // the daemon may come back upgraded
   return fail("Docker at {} does not answer: {}", socket_, cause.message);

@@ -13,9 +13,6 @@ namespace gpuward::docker {
 // The configured socket, else that of DOCKER_HOST, else the usual one while its daemon runs.
 Text find_socket(const Text& configured, const std::string& root);
 
-// Text as part of a path or a query.
-std::string escaped(std::string_view text);
-
 // The Engine API on a daemon's Unix socket.
 class Engine {
  public:

@@ -3,6 +3,7 @@
 #include <openssl/evp.h>
 
 #include "base/text.h"
+#include "base/url_escaping.h"
 #include "formats/json_access.h"
 
 namespace gpuward::docker {
@@ -16,7 +17,7 @@ using json_access::text;
 using Kind = HttpStream::Request::Kind;
 
 std::string archive_of(const std::string& id, const std::string& path) {
-  return fmt::format("/containers/{}/archive?path={}", id, escaped(path));
+  return fmt::format("/containers/{}/archive?path={}", id, url_escaped(path));
 }
 
 std::string from_base64(const std::string& coded) {
@@ -52,7 +53,7 @@ Result<void> OutputSplitter::add(std::string_view bytes, const Sink& sink) {
 Result<HttpStream> attach(Engine& engine, const std::string& id, bool with_input, const std::string& detach_keys) {
   return engine.stream({.method = "POST",
                         .target = fmt::format("/containers/{}/attach?stream=1&stdin={}&stdout=1&stderr=1&detachKeys={}",
-                                              id, with_input, escaped(detach_keys)),
+                                              id, with_input, url_escaped(detach_keys)),
                         .kind = Kind::upgrade});
 }
 

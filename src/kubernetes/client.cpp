@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/text.h"
+#include "base/url_escaping.h"
 #include "formats/json_access.h"
 #include "net/http_connection.h"
 

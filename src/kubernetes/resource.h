@@ -28,7 +28,4 @@ struct Target {
   [[nodiscard]] std::string describe() const;  // such as "pods/eviction web-1 in namespace shop"
 };
 
-// With every byte but letters, digits and "-._~" as a % code.
-std::string url_escaped(std::string_view text);
-
 }  // namespace gpuward::k8s

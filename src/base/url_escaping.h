@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuward {
+
+// With every byte but letters, digits and "-._~" as a % code.
+std::string url_escaped(std::string_view text);
+
+}  // namespace gpuward
