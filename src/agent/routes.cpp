@@ -34,8 +34,11 @@ Number ordinary_user(const HttpRequest& request) {
 std::string render_metrics(Agent& agent, Number only_user) {
   const AgentStatus& status = agent.status();
   const std::vector<Holding> everyones = agent.accountant().holdings();
-  std::vector<Holding> holdings = everyones;
-  if (only_user) std::erase_if(holdings, [&](const Holding& holding) { return holding.workload.uid != only_user; });
+  std::vector<Holding> own;
+  if (only_user)
+    std::ranges::copy_if(everyones, std::back_inserter(own),
+                         [&](const Holding& holding) { return holding.workload.uid == only_user; });
+  const std::vector<Holding>& holdings = only_user ? own : everyones;
   const JobsConfig& config = agent.settings().config.jobs;
   DeviceUsers users{.pods = pods_by_device(holdings, config.pod_uid_label), .shows_shares = config.pod_shares};
   if (config.job_mapping_dir && !only_user) users.jobs = read_job_mapping(*config.job_mapping_dir);

@@ -23,13 +23,10 @@ std::vector<MountEntry> parse_mount_table(std::string_view text) {
   constexpr std::size_t kPoint = 4;
   std::vector<MountEntry> mounts;
   while (!text.empty()) {
-    const std::string_view line = take_line(text);
-    const std::vector<std::string_view> words = split_words(line);
-    std::string_view tail = after(line, " - ").value_or("");
+    const std::vector<std::string_view> words = split_words(take_line(text));
     if (words.size() <= kPoint + 1 || !words[kPoint].starts_with('/')) continue;
     const std::vector<std::string_view> options = split(words[kPoint + 1], ',');
-    mounts.push_back(
-        {unescaped(words[kPoint]), std::string(take_word(tail)), !holds(options, "nosuid") && !holds(options, "ro")});
+    mounts.push_back({unescaped(words[kPoint]), !holds(options, "nosuid") && !holds(options, "ro")});
   }
   return mounts;
 }

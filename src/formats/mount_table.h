@@ -8,7 +8,6 @@ namespace gpuward {
 
 struct MountEntry {
   std::string point;
-  std::string type;
   bool allows_setuid = true;  // and can be written to
 };
 

@@ -14,14 +14,6 @@ bool is_caller(const Member& member, const Caller& caller) {
   return member.uid == caller.uid && member.name == caller.name;
 }
 
-std::vector<std::string> names_of_groups(const Lab& lab, const Caller& caller, Role least) {
-  std::vector<std::string> names;
-  for (const Group& group : lab.groups) {
-    if (role_in(group, caller) >= least) names.push_back(group.name);
-  }
-  return names;
-}
-
 tl::unexpected<Denial> refuse_stranger(const Caller& caller) {
   return refuse(Rule::member,
                 "{} is in no group. A PI or an administrator can change that: gpuward lab member add GROUP {}",
@@ -49,6 +41,14 @@ Role role_in(const Group& group, const Caller& caller) {
   if (is_caller(group.pi, caller)) return Role::pi;
   const auto is_them = [&](const Member& member) { return is_caller(member, caller); };
   return std::ranges::any_of(group.members, is_them) ? Role::member : Role::none;
+}
+
+std::vector<std::string> names_of_groups(const Lab& lab, const Caller& caller, Role least) {
+  std::vector<std::string> names;
+  for (const Group& group : lab.groups) {
+    if (role_in(group, caller) >= least) names.push_back(group.name);
+  }
+  return names;
 }
 
 const Group* group_named(const Lab& lab, std::string_view name) {

@@ -9,6 +9,7 @@ namespace gpuward::lab {
 enum class Role { none, member, pi, administrator };
 
 Role role_in(const Group& group, const Caller& caller);
+std::vector<std::string> names_of_groups(const Lab& lab, const Caller& caller, Role least);
 
 const Group* group_named(const Lab& lab, std::string_view name);
 Group* group_named(Lab& lab, std::string_view name);

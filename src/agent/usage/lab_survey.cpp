@@ -66,11 +66,7 @@ lab::Survey survey_lab(const lab::Lab& lab, const CensusPlan& plan, const Census
 std::vector<std::string> lab_groups_of(std::int64_t uid, const std::string& state_dir) {
   const lab::Lab lab = LabStore(state_dir).read().value_or(lab::Lab{});
   const auto person = lab.groups.empty() ? std::nullopt : lab::caller_with_uid(uid);
-  std::vector<std::string> names;
-  for (const lab::Group& group : lab.groups) {
-    if (person && role_in(group, *person) != lab::Role::none) names.push_back(group.name);
-  }
-  return names;
+  return person ? names_of_groups(lab, *person, lab::Role::member) : std::vector<std::string>{};
 }
 
 }  // namespace gpuward

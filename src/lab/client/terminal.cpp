@@ -110,11 +110,9 @@ class Session {
     } else if (signal == SIGHUP || (has_tty_ && verb_ == Verb::attach) ||
                (signal == SIGINT && ++interrupts_ == kInterruptsToLeave)) {
       left_with_ = kKilledBy + signal;
-    } else if (has_tty_) {
-      send(Kind::signal, std::to_string(signal));
-      if (signal == SIGTERM) left_with_ = kKilledBy + signal;  // which a shell on a terminal ignores
     } else {
       send(Kind::signal, std::to_string(signal));
+      if (has_tty_ && signal == SIGTERM) left_with_ = kKilledBy + signal;  // which a shell on a terminal ignores
     }
   }
 

@@ -156,15 +156,11 @@ Ruling<void> revoke_gpus(Call& call) {
   if (!shares) return fail(shares.error());
   if (shares->empty()) return fail("{} has no GPU", group.name);
 
-  const auto edit = [&](Lab& lab) {
-    return find_group(lab, call.caller, group.name, Role::administrator).and_then([&](const Group* /*found*/) {
-      return revoke(*group_named(lab, group.name), *shares, gpus);
-    });
-  };
+  const auto edit = [&](Group& from) { return revoke(from, *shares, gpus); };
   // The containers stop first, so that a failure leaves the GPU with the group that is still on it.
-  return revoke(group, *shares, gpus)
+  return edit(group)
       .and_then([&] { return free_from_holders(call, *shares); })
-      .and_then([&] { return call.change(edit); })
+      .and_then([&] { return call.change_group(Role::administrator, edit); })
       .map([&] { call.say("revoke", "Revoked", fmt::format("{} from {}", labels_of(*shares, gpus), group.name)); });
 }
 
