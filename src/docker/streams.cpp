@@ -1,9 +1,8 @@
 #include "docker/streams.h"
 
-#include <openssl/evp.h>
-
 #include "base/text.h"
 #include "base/url_escaping.h"
+#include "formats/base64.h"
 #include "formats/json_access.h"
 
 namespace gpuward::docker {
@@ -18,13 +17,6 @@ using Kind = HttpStream::Request::Kind;
 
 std::string archive_of(const std::string& id, const std::string& path) {
   return fmt::format("/containers/{}/archive?path={}", id, url_escaped(path));
-}
-
-std::string from_base64(const std::string& coded) {
-  std::string plain(coded.size(), '\0');
-  ::EVP_DecodeBlock(reinterpret_cast<unsigned char*>(plain.data()),
-                    reinterpret_cast<const unsigned char*>(coded.data()), static_cast<int>(coded.size()));
-  return plain.substr(0, plain.find('\0'));
 }
 
 }  // namespace
@@ -121,7 +113,7 @@ Result<std::optional<PathStat>> stat_path(Engine& engine, const std::string& id,
   if (!status) return fail("Docker does not answer: {}", status.error().message);
   if (*status == 404) return std::nullopt;
   if (*status != 200) return fail("Docker answers {} when asked about {}; is a part of it no folder?", *status, path);
-  const Json stat = parse(from_base64(stream->header("X-Docker-Container-Path-Stat")));
+  const Json stat = parse(decode_base64(stream->header("X-Docker-Container-Path-Stat")).value_or(""));
   const std::string target = text(at(stat, "linkTarget"));
   return PathStat{(static_cast<std::int64_t>(number(at(stat, "mode"))) & kFolderBit) != 0,
                   target.empty() ? Text() : target};

@@ -1,10 +1,9 @@
 #include "kubernetes/kubeconfig.h"
 
-#include <openssl/evp.h>
-
 #include <filesystem>
 
 #include "base/text.h"
+#include "formats/base64.h"
 #include "formats/json_access.h"
 #include "formats/yaml.h"
 #include "sources/text_decoding.h"
@@ -48,15 +47,6 @@ Result<Entry> find_entry(const std::vector<Document>& documents, const std::stri
   const std::string others = names.empty() ? "" : "; it has " + printable(join(names, ", "));
   if (name.empty()) return fail("{}: no {} is chosen{}", documents.front().path, kind, others);
   return fail("{}: there is no {} '{}'{}", documents.front().path, kind, printable(name), others);
-}
-
-std::optional<std::string> decode_base64(std::string_view encoded) {
-  std::vector<unsigned char> digits(encoded.begin(), encoded.end());
-  std::erase_if(digits, [](unsigned char c) { return is_space(static_cast<char>(c)); });
-  std::vector<unsigned char> bytes(digits.size() + 1);
-  const int size = EVP_DecodeBlock(bytes.data(), digits.data(), static_cast<int>(digits.size()));
-  const auto padding = std::ranges::count(digits, '=');
-  return size < padding ? std::nullopt : std::optional(std::string(bytes.begin(), bytes.begin() + (size - padding)));
 }
 
 // From "KEY-data", else from the file that "KEY" names.

@@ -342,6 +342,12 @@ def test_the_vgpu_licence(store, entries, uses_token, severity, summary):
     assert (not severity or summary in report.only["summary"]) and TOKEN not in json.dumps(report) + report.err
 
 
+@pytest.mark.parametrize("blank", ["***", "<redacted>", "REDACTED"])
+def test_a_secret_blanked_out_by_hand_is_not_an_empty_one(blank):
+    blanked = {**secret("licence", {}), "data": dict.fromkeys(LICENCE, blank)}
+    assert lint(GUEST, policy(driver={"licensingConfig": {"secretName": "licence", "nlsEnabled": True}}), blanked)["findings"] == []
+
+
 def test_a_licence_that_is_absent_or_unseen():
     assert "kubectl create secret generic licensing-config -n gpu-operator" in lint(GUEST, policy()).only["fix"]
     assert lint(node("gpu-1", labels={"nvidia.com/vgpu.present": "false"}), policy())["findings"] == []

@@ -6,6 +6,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "formats/base64.h"
 #include "formats/json_access.h"
 #include "kubernetes/dump/read_cluster.h"
 #include "kubernetes/operator_chain.h"
@@ -97,23 +98,6 @@ void read_driver(Site& site, std::string_view /*kind*/, const Json& object) {
                              at(licensing, "nlsEnabled") != false};
 }
 
-std::string decode_base64(std::string_view encoded) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  unsigned bits = 0;
-  unsigned count = 0;
-  for (const char c : encoded) {
-    const std::size_t digit = kDigits.find(c);
-    if (digit == std::string_view::npos) continue;
-    bits = (bits << 6U) | static_cast<unsigned>(digit);
-    count += 6;
-    if (count < 8) continue;
-    count -= 8;
-    bytes += static_cast<char>(bits >> count);
-  }
-  return bytes;
-}
-
 void read_store(Site& site, std::string_view kind, const Json& object) {
   const bool is_secret = kind == "Secret";
   Store store;
@@ -121,7 +105,8 @@ void read_store(Site& site, std::string_view kind, const Json& object) {
     if (!at(object, field).is_object()) continue;
     for (const auto& [key, value] : at(object, field).items()) {
       const bool is_encoded = field == "binaryData" || (is_secret && field == "data");
-      std::string content = is_encoded ? decode_base64(text(value)) : text(value);
+      // A secret that was blanked out by hand, as "***", is no base64 and was not empty.
+      std::string content = is_encoded ? decode_base64(text(value)).value_or(text(value)) : text(value);
       Store::Entry& entry = store.entries[key] = {.is_empty = trim(content).empty()};
       const bool may_keep = is_secret ? key == kGriddConf : key != kClientToken;
       if (may_keep && content.size() <= kLongestEntryKept) entry.text = std::move(content);
