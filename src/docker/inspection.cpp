@@ -123,7 +123,6 @@ Result<lab::Inspection> parse_inspection(std::string_view json) {
   const std::string dropped = to_lower(join(texts(at(host, "CapDrop")), " "));
   lab::Inspection found{.id = container->id,
                         .name = container->name,
-                        .image = container->image.value_or(""),
                         .image_id = text(at(whole, "Image")),
                         .user = text(at(config, "User")),
                         .runtime = text(at(host, "Runtime")),
@@ -137,8 +136,6 @@ Result<lab::Inspection> parse_inspection(std::string_view json) {
                         .removes_itself = at(host, "AutoRemove") == true,
                         .can_make_devices = !contains(dropped, "mknod") && !contains(dropped, "all"),
                         .is_in_a_pod = container->is_in_a_pod,
-                        .started_at = container->started_at,
-                        .ended_at = container->ended_at,
                         .environment = texts(at(config, "Env")),
                         .exposed_ports = exposed_ports(config),
                         .reach = {.gpu_minors = container->gpu_minors, .escapes = escapes_of(host)}};

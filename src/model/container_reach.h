@@ -39,7 +39,6 @@ struct Reach {
 struct Inspection {
   std::string id;
   std::string name;
-  std::string image;
   std::string image_id;
   std::string user;
   std::string runtime;
@@ -53,8 +52,6 @@ struct Inspection {
   bool removes_itself = false;
   bool can_make_devices = false;
   bool is_in_a_pod = false;
-  Decimal started_at;
-  Decimal ended_at;
   std::vector<std::string> environment;
   std::vector<std::int64_t> exposed_ports;
   Reach reach;
