@@ -27,6 +27,7 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2) # Debian ships no CMake package for it
 find_library(yaml_LIBRARY yaml REQUIRED)
 find_library(nghttp2_LIBRARY nghttp2 REQUIRED)
+find_path(libpq_INCLUDE_DIR libpq-fe.h PATH_SUFFIXES postgresql pgsql REQUIRED) # the library is loaded at run time
 find_path(protozero_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 if(LibArchive_LIBRARY MATCHES "\\.a$")

@@ -6,7 +6,7 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # for the scripts that source this
 build_packages=(g++ clang cmake ninja-build ccache pkg-config libarchive-dev libboost-dev libcli11-dev libexpected-dev
   libfmt-dev libpugixml-dev libre2-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
-  libbz2-dev liblzma-dev libzstd-dev nettle-dev libyaml-dev libnghttp2-dev libprotozero-dev)
+  libbz2-dev liblzma-dev libzstd-dev nettle-dev libyaml-dev libnghttp2-dev libprotozero-dev libpq-dev)
 # shellcheck disable=SC2034
 test_packages=(libboost-context-dev libgtest-dev librapidcheck-dev)
 

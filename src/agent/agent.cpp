@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/journal.h"
+#include "base/journal.h"
 #include "base/text.h"
 #include "sources/live_node.h"
 #include "views/agent_views.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "agent/journal.h"
 #include "base/address.h"
+#include "base/journal.h"
 #include "base/text.h"
 #include "net/http.h"
 

@@ -9,8 +9,8 @@
 #include <filesystem>
 
 #include "agent/client.h"
-#include "agent/journal.h"
 #include "agent/routes.h"
+#include "base/journal.h"
 #include "base/text.h"
 
 namespace gpuward {

@@ -1,5 +1,7 @@
 #include "base/address.h"
 
+#include <arpa/inet.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -15,6 +17,13 @@ Result<HostPort> parse_host_port(std::string_view text, std::optional<std::uint1
   const auto port = take(text, ":") ? take_unsigned(text) : std::nullopt;
   if (!port || *port > 65535 || !text.empty()) return fail("it must be HOST:PORT, with a port up to 65535");
   return HostPort{std::string(host), static_cast<std::uint16_t>(*port)};
+}
+
+bool is_loopback(std::string_view host) {
+  in_addr address{};
+  if (::inet_pton(AF_INET, std::string(host).c_str(), &address) == 1)
+    return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  return host == "::1" || to_lower(host) == "localhost";
 }
 
 Result<Url> parse_url(std::string_view text) {

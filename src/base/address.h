@@ -17,6 +17,9 @@ struct HostPort {
 // "HOST:PORT" or "[::1]:PORT". The port may be left out if there is a usual one.
 Result<HostPort> parse_host_port(std::string_view text, std::optional<std::uint16_t> usual_port = std::nullopt);
 
+// "localhost", 127.0.0.0/8 or ::1. No name is looked up.
+bool is_loopback(std::string_view host);
+
 struct Url {
   bool tls = false;
   HostPort server;

@@ -101,6 +101,8 @@ Result<Config> parse_config(std::string_view text, const std::string& file) {
     config.slurm = read_slurm_config(top);
     config.kubernetes = read_kubernetes_config(top);
     config.jobs = read_jobs_config(top);
+    config.uplink = read_uplink_config(top);
+    config.hub = read_hub_config(top);
     top.tables("expect", [&](Section& entry) { config.expectations.push_back(read_expectation(entry)); });
     top.tables("silence", [&](Section& entry) { config.overrides.push_back(read_silence(entry)); });
     top.tables("override", [&](Section& entry) { config.overrides.push_back(read_override(entry)); });

@@ -7,6 +7,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "config/agent_config.h"
+#include "config/hub_config.h"
 #include "config/jobs_config.h"
 #include "config/kubernetes_config.h"
 #include "config/remedy_config.h"
@@ -42,6 +43,8 @@ struct Config {
   SlurmConfig slurm;
   KubernetesConfig kubernetes;
   JobsConfig jobs;
+  UplinkConfig uplink;
+  HubConfig hub;
 
   // For each count, the first entry that matches the host and sets it wins.
   [[nodiscard]] Policy policy_for(const Text& host, std::int64_t now) const;

@@ -237,6 +237,20 @@ inline constexpr auto kFindingKinds = std::to_array<FindingKind>({
   {"test-overheated", "The GPU reached its critical temperature in a test, which was stopped.",
    "Check the fans, the airflow or coolant, and the heat sink.", "the GPU passes that test"},
   {"test-command", "A command that the site added to a test level failed.", "See its output in the evidence.", "the command passes"},
+  {"node-silent", "The node's agent has stopped reporting to the hub, so its state is unknown.",
+   "See whether the node is up and can reach the hub, then run on it: systemctl status gpuward.", "the node reports again"},
+  {"many-nodes-failing", "Many nodes met the same fault within minutes, which points to a cause that they share.",
+   "Look for that cause before you repair nodes one by one: a rollout, power, cooling, the network or one job.", "most of the nodes have recovered"},
+  {"node-fails-jobs", "Jobs of several users fail on this node more often than chance allows.",
+   "Drain it, and test it under load: gpuward node resume NODE --test 3.", "its failures are older than the window, or no longer stand out"},
+  {"fault-follows-gpu", "One GPU has had hardware faults in more than one node, so the GPU is at fault and not its slot.", "",
+   "the GPU has left the fleet, or its faults are older than the window"},
+  {"driver-differs", "The node runs another driver version than most nodes of its kind.",
+   "Unless it is meant to differ, install the version that its like have.", "it has the version of its like"},
+  {"firmware-differs", "A GPU has another VBIOS than most GPUs of its model in nodes of the same kind.",
+   "Unless it is meant to differ, have its firmware updated.", "it has the firmware of its like"},
+  {"nvlinks-differ", "A GPU has fewer NVLinks up than most GPUs of its model in nodes of the same kind.",
+   "Compare nvidia-smi nvlink -s with one of those nodes, and have the GPU's seating checked.", "it has as many links up as its like"},
 });
 // clang-format on
 

@@ -2,6 +2,7 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
 
@@ -33,6 +34,10 @@ void EventLoop::run() {
 
 void EventLoop::stop() {
   state_->context.stop();
+}
+
+void EventLoop::post(std::function<void()> work) {
+  asio::post(state_->context, std::move(work));
 }
 
 void EventLoop::on_signals(std::initializer_list<int> signals, std::function<void(int)> handler) {

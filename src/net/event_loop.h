@@ -10,7 +10,8 @@ namespace boost::asio {
 class io_context;
 }
 
-// A service runs in one thread, on one of these. That keeps it free of locks, and lets it fork at any time.
+// A service keeps its state in one thread, on one of these. That keeps it free of locks, and if it starts no Worker,
+// lets it fork at any time.
 
 namespace gpuward {
 
@@ -25,6 +26,7 @@ class EventLoop {
 
   void run();
   void stop();
+  void post(std::function<void()> work);  // from any thread
   void on_signals(std::initializer_list<int> signals, std::function<void(int signal)> handler);
 
   [[nodiscard]] boost::asio::io_context& context() const;

@@ -4,11 +4,15 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/result.h"
 #include "net/event_loop.h"
 
 namespace gpuward {
+
+using HttpHeaders = std::vector<std::pair<std::string, std::string>>;
 
 struct HttpRequest {
   std::string method = "GET";
@@ -16,6 +20,12 @@ struct HttpRequest {
   std::string authorization;
   std::string body;
   std::optional<unsigned> peer_uid;  // on a Unix socket
+  std::string query;
+  std::string peer_address;  // on a port
+  HttpHeaders headers;       // with their names in lower case
+
+  [[nodiscard]] std::string_view header(std::string_view name) const;  // empty if it is absent
+  [[nodiscard]] std::string_view bearer_token() const;
 };
 
 struct HttpResponse {
@@ -27,6 +37,7 @@ struct HttpResponse {
 
   // In place of the above, for an answer that takes a while: this is given a function to call once, within a minute.
   std::function<void(Reply)> later;
+  HttpHeaders headers;
 };
 
 using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
@@ -35,6 +46,12 @@ using HttpHandler = std::function<HttpResponse(const HttpRequest&)>;
 struct TlsIdentity;
 Result<std::shared_ptr<TlsIdentity>> load_tls_identity(const std::string& certificate_file,
                                                        const std::string& key_file);
+
+struct HttpLimits {
+  std::size_t connections = 128;
+  // From a request without its body, so that a stranger is refused before anything large is read.
+  std::function<std::size_t(const HttpRequest&)> largest_body = [](const HttpRequest&) { return 4 << 10; };
+};
 
 // No client can hold it up: requests are limited in size and time, and at the limit on connections the one that has
 // been quiet longest is closed.
@@ -47,7 +64,7 @@ class HttpServer {
   static Result<HttpServer> on_socket(EventLoop& loop, const std::string& path, HttpHandler handler);
 
   // Until this is called, clients wait in the kernel's queue.
-  void start();
+  void start(HttpLimits limits = {});
   void use_tls(std::shared_ptr<TlsIdentity> identity);  // for new connections; none for plain HTTP
   [[nodiscard]] const std::string& address() const;     // with the port that it got
 

@@ -3,6 +3,7 @@ import pytest
 import kubernetes_fleet
 from agents import Agent
 from docker_rig import docker_daemon
+from hub_rig import Hub
 from kubernetes_rig import control_plane, k8s
 from lab_rig import lab, shared_docker
 from slurm_fleet import Fleet
@@ -21,6 +22,14 @@ def agent(node):
     agent = Agent(node)
     yield agent
     agent.stop()
+
+
+@pytest.fixture
+def hub(tmp_path):
+    """On SQLite, and not started yet."""
+    hub = Hub(tmp_path / "hub")
+    yield hub
+    hub.stop()
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "agent/journal.h"
+#include "base/journal.h"
 
 namespace gpuward {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/journal.h"
+#include "base/journal.h"
 #include "base/lists.h"
 #include "codec/wire.h"
 #include "formats/scrape_fields.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "agent/journal.h"
 #include "agent/usage/lab_survey.h"
+#include "base/journal.h"
 #include "base/lists.h"
 #include "codec/status_codec.h"
 

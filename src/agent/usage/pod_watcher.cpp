@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "agent/journal.h"
 #include "base/files.h"
+#include "base/journal.h"
 #include "codec/wire.h"
 
 namespace gpuward {

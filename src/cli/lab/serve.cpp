@@ -1,4 +1,4 @@
-#include "agent/journal.h"
+#include "base/journal.h"
 #include "cli/console.h"
 #include "cli/lab/lab_commands.h"
 #include "cli/lab/site.h"

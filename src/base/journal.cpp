@@ -1,4 +1,4 @@
-#include "agent/journal.h"
+#include "base/journal.h"
 
 #include <poll.h>
 #include <sys/socket.h>

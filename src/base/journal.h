@@ -4,11 +4,11 @@
 
 #include <string_view>
 
-// What the agent tells whoever runs it.
+// What a service tells whoever runs it.
 
 namespace gpuward {
 
-// One line on standard error. It is dropped if nobody is reading, since waiting would stop the agent.
+// One line on standard error. It is dropped if nobody is reading, since waiting would stop the service.
 void journal_line(std::string_view text);
 
 template <class... Args>
