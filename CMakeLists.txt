@@ -11,6 +11,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Layer.cmake)
 include(cmake/Kernels.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Web.cmake)
 
 add_subdirectory(src)
 

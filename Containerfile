@@ -6,6 +6,7 @@ RUN bash -c 'source scripts/common.sh && install_packages "${build_packages[@]}"
 COPY CMakeLists.txt CMakePresets.json ./
 COPY cmake cmake
 COPY src src
+COPY web web
 RUN cmake --preset release -DGPUWARD_TESTS=OFF && cmake --build --preset release && strip build/release/gpuward
 
 # The driver's libraries come from the node. chroot and nsenter, which a reset uses, are in the base.

@@ -7,6 +7,8 @@ project=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(g++ clang cmake ninja-build ccache pkg-config libarchive-dev libboost-dev libcli11-dev libexpected-dev
   libfmt-dev libpugixml-dev libre2-dev libsqlite3-dev libssl-dev libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
   libbz2-dev liblzma-dev libzstd-dev nettle-dev libyaml-dev libnghttp2-dev libprotozero-dev libpq-dev)
+# Debian's would conflict with a Node.js from elsewhere.
+command -v npm >/dev/null || build_packages+=(nodejs npm ca-certificates)
 # shellcheck disable=SC2034
 test_packages=(libboost-context-dev libgtest-dev librapidcheck-dev)
 

@@ -30,6 +30,7 @@ gpuward_layer(docker USES net formats tenancy LIBRARIES nlohmann_json::nlohmann_
 gpuward_layer(agent USES slurm kubernetes docker config diag monitor store net views LIBRARIES PkgConfig::RE2 OpenSSL::Crypto)
 gpuward_layer(lab USES docker sources store views)
 gpuward_layer(hub USES config sources store net views LIBRARIES nlohmann_json::nlohmann_json)
+gpuward_web_page(gpuward_hub)
 gpuward_layer(demo USES hub monitor)
 gpuward_layer(cli USES agent lab demo LIBRARIES CLI11::CLI11)
 target_compile_definitions(gpuward_hub PUBLIC GPUWARD_VERSION="${PROJECT_VERSION}")
