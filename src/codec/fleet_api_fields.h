@@ -196,6 +196,7 @@ void for_each_field(Of<FleetPeers> /*unused*/, auto&& visit) {
   visit("as_of", &FleetPeers::as_of);
   visit("gpus", &FleetPeers::gpus);
   visit("nodes", &FleetPeers::nodes);
+  visit("compared_gpus", &FleetPeers::compared_gpus);
   visit("groups", &FleetPeers::groups);
   visit("outliers", &FleetPeers::outliers);
   visit("unchecked", &FleetPeers::unchecked);

@@ -48,6 +48,11 @@ void for_each_field(Of<JobFault> /*unused*/, auto&& visit) {
   visit("summary", &JobFault::summary);
 }
 
+void for_each_field(Of<DevicePlace> /*unused*/, auto&& visit) {
+  visit("node", &DevicePlace::node);
+  visit("number", &DevicePlace::number);
+}
+
 void for_each_field(Of<FleetJob> /*unused*/, auto&& visit) {
   visit("row", &FleetJob::row);
   visit("parts", &FleetJob::parts);
@@ -55,6 +60,7 @@ void for_each_field(Of<FleetJob> /*unused*/, auto&& visit) {
   visit("ended_by", &FleetJob::ended_by);
   visit("diagnoses", &FleetJob::diagnoses);
   visit("record", &FleetJob::record);
+  visit("places", &FleetJob::places);
 }
 
 void for_each_field(Of<FleetJobList> /*unused*/, auto&& visit) {

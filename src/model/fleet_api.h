@@ -210,6 +210,7 @@ struct FleetPeers {
   Decimal as_of;
   std::int64_t gpus = 0;
   std::int64_t nodes = 0;
+  std::int64_t compared_gpus = 0;
   std::vector<ComparedGroup> groups;  // the 200 largest
   std::vector<PeerOutlier> outliers;  // at most 1,000
   std::vector<Unchecked> unchecked;

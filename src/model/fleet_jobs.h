@@ -43,6 +43,12 @@ struct JobFault {
   std::string summary;
 };
 
+// Where a device of a whole job's record is.
+struct DevicePlace {
+  std::string node;
+  Text number;  // on that node; nothing if it stands for several that were added up
+};
+
 struct FleetJob {
   FleetJobRow row;
   std::vector<JobPart> parts;  // at most 2,000, the most wasteful first
@@ -51,6 +57,7 @@ struct FleetJob {
   std::vector<Diagnosis> diagnoses;
   // All its nodes' records as one. In a very large job each node's devices are added up, so that it has at most 4,096.
   JobRecord record;
+  std::vector<DevicePlace> places;  // beside its devices, which on several nodes are numbered through the whole job
 };
 
 struct FleetJobList {

@@ -69,7 +69,7 @@ std::string render_peers_json(const PeerReport& report) {
     for (const auto& [what, why] : *gaps) unchecked.push_back({{"what", what}, {"why", why}});
   }
   Json json = {{"schema", json_parts::kSchema},
-               {"node", report.nodes == 1 ? Json(report.gpus.at(0).gpu.node) : Json()},
+               {"node", report.nodes == 1 && !report.counts ? Json(report.gpus.at(0).gpu.node) : Json()},
                {"verdict", name_of(report.verdict())}};
   json["findings"] = list_of(report.findings, finding_json);
   json["unchecked"] = std::move(unchecked);

@@ -13,12 +13,15 @@ namespace {
 std::string heading(const PeerReport& report, const Style& style) {
   const Verdict verdict = report.verdict();
   const char* word = verdict == Verdict::warn ? "WARN" : verdict == Verdict::healthy ? "HEALTHY" : "UNKNOWN";
-  if (report.gpus.empty()) return fmt::format("Nothing could be compared: {}\n", style.in_colour_of(verdict, word));
   const auto left_out = std::ranges::count(report.gpus, Verdict::unknown, &PeerStanding::verdict);
-  return fmt::format(
-      "{}: {} ({} of {} compared)\n",
-      style.bold(report.nodes == 1 ? printable(report.gpus[0].gpu.node) : fmt::format("{} nodes", report.nodes)),
-      style.in_colour_of(verdict, word), std::ssize(report.gpus) - left_out, counted(std::ssize(report.gpus), "GPU"));
+  const auto [gpus, compared] =
+      report.counts.value_or(PeerReport::Counts{std::ssize(report.gpus), std::ssize(report.gpus) - left_out});
+  if (gpus == 0) return fmt::format("Nothing could be compared: {}\n", style.in_colour_of(verdict, word));
+  const std::string place = report.nodes == 1 && !report.counts
+                                ? printable(report.gpus[0].gpu.node)
+                                : counted(static_cast<std::int64_t>(report.nodes), "node");
+  return fmt::format("{}: {} ({} of {} compared)\n", style.bold(place), style.in_colour_of(verdict, word), compared,
+                     counted(gpus, "GPU"));
 }
 
 std::string groups_table(const std::vector<PeerGroup>& groups, const Style& style) {

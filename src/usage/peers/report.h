@@ -41,7 +41,13 @@ struct PeerStanding {
 };
 
 struct PeerReport {
+  struct Counts {
+    std::int64_t gpus = 0;
+    std::int64_t compared = 0;
+  };
+
   std::vector<PeerStanding> gpus;
+  std::optional<Counts> counts;  // of a whole fleet, whose GPUs are too many to be listed
   std::size_t nodes = 0;
   std::vector<PeerGroup> groups;  // the largest first
   std::vector<PeerFinding> findings;
