@@ -54,13 +54,6 @@ void add_row(const Row& row, JobGroup& group) {
   if (const Number joules = row.number(2)) group.energy_j = group.energy_j.value_or(0) + static_cast<double>(*joules);
 }
 
-void add_group(const JobGroup& group, JobGroup& total) {
-  total.jobs += group.jobs;
-  total.gpu_s += group.gpu_s;
-  if (group.wasted_s) total.wasted_s = total.wasted_s.value_or(0) + *group.wasted_s;
-  if (group.energy_j) total.energy_j = total.energy_j.value_or(0) + *group.energy_j;
-}
-
 std::string_view key_of(std::optional<JobGrouping> grouping) {
   // Owners in two namespaces may have one name.
   if (grouping == JobGrouping::owner) return "namespace || '/' || owner";
@@ -101,7 +94,6 @@ std::vector<JobRow> read_rows(Database& database, std::string_view conditions,
   return rows;
 }
 
-// A number is a job's before it is the start of a container's id, and that before it is a PID.
 std::vector<JobRow> read_runs(Database& database, const JobQuery& query, const std::string& id) {
   std::vector<JobRow> rows = read_rows(
       database,
@@ -112,11 +104,7 @@ std::vector<JobRow> read_runs(Database& database, const JobQuery& query, const s
       " AND coalesce(kind = ?2, 1) AND (?4 IS NULL OR namespace = ?4)"
       " AND (?3 IS NULL OR uid = ?3 OR (kind = 'docker' AND instr(?5, ',' || account || ',')))",
       {id, kind_of(query), query.owner, query.name_space, groups_of(query)});
-  const auto rank = [&](const JobRow& row) {
-    const Workload& who = row.workload;
-    const bool is_by_prefix = who.ref.kind == WorkloadKind::docker && who.ref.id != id && who.name != id;
-    return std::pair(is_by_prefix, who.ref.kind);
-  };
+  const auto rank = [&](const JobRow& row) { return rank_as_match(row.workload, id); };
   if (rows.empty()) return rows;
   const auto best = rank(*std::ranges::min_element(rows, {}, rank));
   std::erase_if(rows, [&](const JobRow& row) { return rank(row) != best; });
@@ -132,6 +120,18 @@ bool are_runs_of_one(const std::vector<JobRow>& rows, const std::string& id) {
 }
 
 }  // namespace
+
+void add_group(const JobGroup& group, JobGroup& total) {
+  total.jobs += group.jobs;
+  total.gpu_s += group.gpu_s;
+  if (group.wasted_s) total.wasted_s = total.wasted_s.value_or(0) + *group.wasted_s;
+  if (group.energy_j) total.energy_j = total.energy_j.value_or(0) + *group.energy_j;
+}
+
+std::pair<bool, WorkloadKind> rank_as_match(const Workload& who, const std::string& id) {
+  const bool is_by_prefix = who.ref.kind == WorkloadKind::docker && who.ref.id != id && who.name != id;
+  return {is_by_prefix, who.ref.kind};
+}
 
 JobAnswer list_jobs(Database& database, const JobQuery& query, const JobRowSink& sink) {
   constexpr auto kOrders = std::to_array<std::string_view>({"wasted_ms", "gpu_ms", "energy_j", "started_ms"});

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "base/files.h"
@@ -21,6 +22,10 @@ std::string address_of(const std::string& path, Database::Access access) {
 
 Number Database::Row::number(int column) const {
   return sqlite3_column_type(statement_, column) == SQLITE_NULL ? Number() : sqlite3_column_int64(statement_, column);
+}
+
+Decimal Database::Row::decimal(int column) const {
+  return sqlite3_column_type(statement_, column) == SQLITE_NULL ? Decimal() : sqlite3_column_double(statement_, column);
 }
 
 std::optional<std::string_view> Database::Row::view(int column) const {
@@ -48,6 +53,7 @@ Database::Database(const std::string& path, Access access) : connection_(nullptr
 void Database::check(int status) {
   if (error_ || status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   error_ = Error{connection_ ? sqlite3_errmsg(connection_.get()) : sqlite3_errstr(status)};
+  status_ = status;
   // The statements are constants, so one that does not compile has met tables that are not gpuward's.
   damaged_ = status == SQLITE_CORRUPT || status == SQLITE_NOTADB || status == SQLITE_ERROR;
 }
@@ -58,31 +64,63 @@ void Database::fail_as_damaged(std::string why) {
   damaged_ = true;
 }
 
+void Database::forget_error() {
+  error_.reset();
+  status_ = SQLITE_OK;
+  damaged_ = false;
+}
+
+Database::Statement Database::prepare(std::string_view& sql) {
+  sqlite3_stmt* prepared = nullptr;
+  const char* rest = nullptr;
+  check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, &rest));
+  if (prepared != nullptr) sql.remove_prefix(rest - sql.data());
+  return {prepared, sqlite3_finalize};
+}
+
+void Database::step(sqlite3_stmt* statement, std::span<const Value> values,
+                    const std::function<void(const Row&)>& on_row) {
+  int position = 0;
+  for (const Value& value : values) {
+    ++position;
+    if (const auto* number = std::get_if<Number>(&value); number != nullptr && *number) {
+      check(sqlite3_bind_int64(statement, position, **number));
+    } else if (const auto* text = std::get_if<Text>(&value); text != nullptr && *text) {
+      check(sqlite3_bind_text64(statement, position, (*text)->data(), (*text)->size(), SQLITE_STATIC, SQLITE_UTF8));
+    }
+  }
+  int status = SQLITE_ROW;
+  while (!error_ && (status = sqlite3_step(statement)) == SQLITE_ROW) {
+    if (on_row) on_row(Row(statement));
+  }
+  check(status);
+}
+
 void Database::run(std::string_view sql, std::initializer_list<Value> values,
                    const std::function<void(const Row&)>& on_row) {
   while (!error_ && !trim(sql).empty()) {
-    sqlite3_stmt* prepared = nullptr;
-    const char* rest = nullptr;
-    check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &prepared, &rest));
-    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared, sqlite3_finalize);
+    const Statement statement = prepare(sql);
     if (!statement) return;
-    sql.remove_prefix(rest - sql.data());
-
-    int position = 0;
-    for (const Value& value : values) {
-      ++position;
-      if (const auto* number = std::get_if<Number>(&value); number != nullptr && *number) {
-        check(sqlite3_bind_int64(prepared, position, **number));
-      } else if (const auto* text = std::get_if<Text>(&value); text != nullptr && *text) {
-        check(sqlite3_bind_text64(prepared, position, (*text)->data(), (*text)->size(), SQLITE_STATIC, SQLITE_UTF8));
-      }
-    }
-    int status = SQLITE_ROW;
-    while (!error_ && (status = sqlite3_step(prepared)) == SQLITE_ROW) {
-      if (on_row) on_row(Row(prepared));
-    }
-    check(status);
+    step(statement.get(), {values.begin(), values.size()}, on_row);
   }
+}
+
+void Database::run_cached(std::string_view sql, std::span<const Value> values,
+                          const std::function<void(const Row&)>& on_row) {
+  constexpr std::size_t kMostCached = 512;
+  if (error_) return;
+  auto found = cache_.find(sql);
+  if (found == cache_.end()) {
+    std::string_view rest = sql;
+    Statement prepared = prepare(rest);
+    if (!prepared) return;
+    if (cache_.size() >= kMostCached) cache_.clear();
+    found = cache_.emplace(sql, std::move(prepared)).first;
+  }
+  sqlite3_stmt* statement = found->second.get();
+  step(statement, values.first(std::min<std::size_t>(values.size(), sqlite3_bind_parameter_count(statement))), on_row);
+  sqlite3_reset(statement);
+  sqlite3_clear_bindings(statement);
 }
 
 std::int64_t Database::version() {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,6 +28,7 @@ class Database {
    public:
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
     [[nodiscard]] Number number(int column) const;
+    [[nodiscard]] Decimal decimal(int column) const;
     [[nodiscard]] Text text(int column) const;
     [[nodiscard]] std::optional<std::string_view> view(int column) const;  // valid until the next row
 
@@ -42,6 +44,9 @@ class Database {
   void run(std::string_view sql, std::initializer_list<Value> values = {},
            const std::function<void(const Row&)>& on_row = {});
 
+  // One statement, which stays compiled for the next time. It need not use all the values. `on_row` must run no other.
+  void run_cached(std::string_view sql, std::span<const Value> values, const std::function<void(const Row&)>& on_row);
+
   // Runs the steps that the database has not had, each with its new version in one transaction.
   void migrate(std::span<const std::string_view> steps);
   [[nodiscard]] std::int64_t version();
@@ -51,12 +56,20 @@ class Database {
 
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }
   [[nodiscard]] bool is_damaged() const { return damaged_; }
+  [[nodiscard]] int status() const { return status_; }  // SQLite's code for the error
+  void forget_error();
 
  private:
+  using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
   void check(int status);
+  Statement prepare(std::string_view& sql);  // takes the first statement from `sql`
+  void step(sqlite3_stmt* statement, std::span<const Value> values, const std::function<void(const Row&)>& on_row);
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, Statement, std::less<>> cache_;
   std::optional<Error> error_;
+  int status_ = 0;
   bool damaged_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -76,9 +77,17 @@ class HubWriter {
   // there may be more to do.
   bool prune(std::int64_t before);
 
+  void finish();  // HubStore calls it, before it commits
+
  private:
+  [[nodiscard]] std::int64_t second() const { return static_cast<std::int64_t>(now_); }
+  void take_record(const std::string& node, const Text& cluster, const Record& record);
+  void end_order(const std::string& node, const OrderResult& result);
+
   Sql& sql_;
   double now_;
+  Number joined_nodes_;                  // counted once in a transaction
+  std::set<std::int64_t> changed_jobs_;  // each is added up once, however many of its parts have come
 };
 
 struct IncidentQuery {
