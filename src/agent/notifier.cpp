@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "base/address.h"
 #include "base/journal.h"
 #include "base/text.h"
 #include "net/http.h"
+#include "net/target_key.h"
 
 namespace gpuward {
 namespace {
@@ -15,14 +15,8 @@ namespace {
 constexpr Seconds kTimeout{15};
 constexpr std::ptrdiff_t kMostWaiting = 200;  // for each target
 
-// A webhook's URL is often a secret, so the database and the log get less than that.
 std::string key_of(const NotifyTarget& target) {
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, which unlike std::hash is the same in every build
-  for (const char c : target.webhook.value_or(join(target.command, "\n")))
-    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
-  return fmt::format("{} ({:08x})",
-                     target.webhook ? parse_url(*target.webhook).value_or(Url{}).server.host : target.command.front(),
-                     hash >> 32);
+  return target.webhook ? webhook_key(*target.webhook) : target_key(target.command.front(), join(target.command, "\n"));
 }
 
 Result<Child> start_delivery(const NotifyTarget& target, const std::string& body) {

@@ -2,27 +2,18 @@
 
 #include "base/time.h"
 #include "views/agent_views.h"
-#include "views/json_parts.h"
+#include "views/json_records.h"
+#include "views/record_tables.h"
 
 namespace gpuward {
 namespace {
 
+using json_parts::date_json;
 using json_parts::dump;
+using json_parts::incident_json;
 using json_parts::Json;
 using json_parts::kSchema;
 using json_parts::or_null;
-
-Json date_json(Number seconds) {
-  return seconds ? Json(format_utc(*seconds, "%FT%TZ")) : Json();
-}
-
-Json incident_json(const Incident& incident) {
-  return {{"id", incident.id},
-          {"opened_at", date_json(incident.opened_at)},
-          {"cleared_at", date_json(incident.cleared_at)},
-          {"cleared_by", or_null(incident.cleared_by)},
-          {"finding", json_parts::finding_json(detached(incident.finding), {})}};
-}
 
 Json day_json(const GpuDay& day) {
   return {{"started_at", date_json(day.started_at)},
@@ -54,6 +45,31 @@ Json known_gpu_json(const KnownGpu& gpu) {
 }
 
 }  // namespace
+
+namespace json_parts {
+
+Json date_json(Number seconds) {
+  return seconds ? Json(format_utc(*seconds, "%FT%TZ")) : Json();
+}
+
+Json incident_json(const Incident& incident) {
+  return {{"id", incident.id},
+          {"opened_at", date_json(incident.opened_at)},
+          {"cleared_at", date_json(incident.cleared_at)},
+          {"cleared_by", or_null(incident.cleared_by)},
+          {"finding", finding_json(detached(incident.finding), {})}};
+}
+
+Json incident_json(const fleet::FleetIncident& incident) {
+  Json json = incident_json(fleet::plain_incident(incident));
+  json["node"] = or_null(incident.node);
+  json["nodes"] = incident.nodes;
+  json["found_by_hub"] = incident.is_found_by_hub;
+  json["part_of"] = or_null(incident.part_of);
+  return json;
+}
+
+}  // namespace json_parts
 
 std::string render_status_json(const AgentStatus& status) {
   Json json = json_parts::report_json({.nodes = {status.fresh_report()}});

@@ -5,24 +5,13 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "views/agent_views.h"
+#include "views/record_tables.h"
 
 namespace gpuward {
 namespace {
 
 std::string shown(Number value) {
   return value ? std::to_string(*value) : "";
-}
-
-std::string incidents_text(const std::vector<Incident>& incidents, const Style& style) {
-  if (incidents.empty()) return "No incidents.\n";
-  Table rows{{"Opened (UTC)", "Lasted", "Severity", "Finding", "Summary"}};
-  for (const auto& [id, finding, opened_at, cleared_at, cleared_by] : incidents) {
-    rows.push_back({format_utc(opened_at, "%F %T"),
-                    cleared_at ? format_duration(Seconds(std::max<std::int64_t>(*cleared_at - opened_at, 0))) : "open",
-                    std::string(name_of(finding.severity)), finding.id + (finding.code ? ", " + *finding.code : ""),
-                    finding.summary + (cleared_by ? "; cleared by " + *cleared_by : "")});
-  }
-  return plain_table(rows, style);
 }
 
 std::string gpus_text(const NodeMemory& history, const Style& style) {
@@ -56,6 +45,17 @@ std::string days_text(const KnownGpu& gpu, const Style& style) {
 
 }  // namespace
 
+Table incident_rows(std::span<const Incident> incidents) {
+  Table rows{{"Opened (UTC)", "Lasted", "Severity", "Finding", "Summary"}};
+  for (const auto& [id, finding, opened_at, cleared_at, cleared_by] : incidents) {
+    rows.push_back({format_utc(opened_at, "%F %T"),
+                    cleared_at ? format_duration(Seconds(std::max<std::int64_t>(*cleared_at - opened_at, 0))) : "open",
+                    std::string(name_of(finding.severity)), finding.id + (finding.code ? ", " + *finding.code : ""),
+                    finding.summary + (cleared_by ? "; cleared by " + *cleared_by : "")});
+  }
+  return rows;
+}
+
 std::string describe_change(const Change& change) {
   const Finding& finding = change.incident.finding;
   if (change.kind == Change::Kind::cleared)
@@ -65,7 +65,8 @@ std::string describe_change(const Change& change) {
 }
 
 std::string render_history_text(const NodeMemory& history, bool with_days, const Style& style) {
-  std::string out = incidents_text(history.incidents, style);
+  std::string out =
+      history.incidents.empty() ? "No incidents.\n" : plain_table(incident_rows(history.incidents), style);
   if (!history.gpus.empty()) out += '\n' + gpus_text(history, style);
   for (const KnownGpu& gpu : history.gpus) {
     if (with_days && !gpu.days.empty()) out += '\n' + days_text(gpu, style);

@@ -5,7 +5,8 @@
 #include <map>
 
 #include "base/host_list.h"
-#include "views/json_parts.h"
+#include "views/json_records.h"
+#include "views/record_tables.h"
 
 namespace gpuward {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 using json_parts::dump;
 using json_parts::Json;
 using json_parts::kSchema;
+using json_parts::step_json;
 
 // Rows that differ only in their node become one, under a host list.
 class GroupedRows {
@@ -40,6 +42,10 @@ std::string_view holder_of(const NodeState& node) {
   return !node.mark ? "other" : node.mark->is_automatic() ? "gpuward" : "request";
 }
 
+}  // namespace
+
+namespace json_parts {
+
 Json step_json(const Step& step) {
   return {{"id", step.id},
           {"at", format_utc(static_cast<std::int64_t>(step.at), "%FT%TZ")},
@@ -48,7 +54,7 @@ Json step_json(const Step& step) {
           {"needs_a_person", step.needs_a_person}};
 }
 
-}  // namespace
+}  // namespace json_parts
 
 std::string render_fleet_text(const FleetView& fleet, const Style& style) {
   GroupedRows rows;
@@ -102,13 +108,16 @@ std::string render_outcomes_json(const std::vector<NodeOutcome>& outcomes) {
   return dump({{"schema", kSchema}, {"nodes", nodes}});
 }
 
-std::string render_steps_text(const std::vector<Step>& steps, const Style& style) {
-  if (steps.empty()) return "No steps.\n";
+Table step_rows(std::span<const Step> steps) {
   Table table{{"Time (UTC)", "Phase", "Cause"}};
   for (const Step& step : steps)
     table.push_back(
         {format_utc(static_cast<std::int64_t>(step.at), "%F %T"), std::string(name_of(step.phase)), step.cause});
-  return plain_table(table, style);
+  return table;
+}
+
+std::string render_steps_text(const std::vector<Step>& steps, const Style& style) {
+  return steps.empty() ? "No steps.\n" : plain_table(step_rows(steps), style);
 }
 
 std::string render_steps_json(const std::vector<Step>& steps) {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "views/json_parts.h"
+#include "views/json_records.h"
 #include "views/test_views.h"
 
 namespace gpuward {
@@ -10,6 +10,7 @@ namespace {
 
 using json_parts::Json;
 using json_parts::or_null;
+using json_parts::run_json;
 
 Json rounded(Decimal value) {
   return value ? Json(std::round(*value * 1000) / 1000) : Json();
@@ -37,6 +38,10 @@ Json result_json(const TestResult& result) {
           {"sm_clock_mhz", or_null(load.sm_clock_mhz)}};
 }
 
+}  // namespace
+
+namespace json_parts {
+
 Json run_json(const TestRun& run) {
   Json results = Json::array();
   for (const TestResult& result : run.results) results.push_back(result_json(result));
@@ -55,7 +60,7 @@ Json run_json(const TestRun& run) {
           {"commands", commands}};
 }
 
-}  // namespace
+}  // namespace json_parts
 
 std::string render_test_json(const TestRun& run, const NodeReport& node) {
   Json json = json_parts::report_json({.nodes = {node}});

@@ -5,6 +5,7 @@
 
 #include "base/lists.h"
 #include "base/text.h"
+#include "views/record_tables.h"
 #include "views/report_views.h"
 #include "views/test_views.h"
 
@@ -79,8 +80,7 @@ std::string render_test_text(const TestRun& run, const NodeReport& node, const S
          table_of(run, style);
 }
 
-std::string render_past_tests_text(const std::vector<TestRun>& runs, const Style& style) {
-  if (runs.empty()) return "No tests.\n";
+Table test_rows(std::span<const TestRun> runs) {
   Table rows{{"Started (UTC)", "Level", "Lasted", "Verdict", "Results", "Did not pass"}};
   for (const TestRun& run : runs) {
     std::vector<const TestResult*> results;
@@ -97,7 +97,11 @@ std::string render_past_tests_text(const std::vector<TestRun>& runs, const Style
                     format_duration(Seconds(run.seconds)), std::string(name_of(run.verdict)), tally(results),
                     join(failed, ", ")});
   }
-  return plain_table(rows, style);
+  return rows;
+}
+
+std::string render_past_tests_text(const std::vector<TestRun>& runs, const Style& style) {
+  return runs.empty() ? "No tests.\n" : plain_table(test_rows(runs), style);
 }
 
 }  // namespace gpuward
