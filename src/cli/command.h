@@ -63,6 +63,9 @@ Command mig_command();
 Command k8s_command();
 Command lab_command();
 Command why_command();
+Command hub_command();
+Command fleet_command();
+Command demo_command();
 
 int run_command_line(int argc, const char* const* argv);
 
