@@ -6,6 +6,7 @@ from docker_rig import docker_daemon
 from hub_rig import Hub
 from kubernetes_rig import control_plane, k8s
 from lab_rig import lab, shared_docker
+from postgres_rig import postgres
 from slurm_fleet import Fleet
 from slurm_rig import cluster
 from support import Node

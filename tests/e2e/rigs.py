@@ -70,25 +70,20 @@ def prometheus(folder, target_port, rules):
 
 
 @contextlib.contextmanager
-def zabbix():
+def zabbix(postgres):
     """Yields a function that calls the API as the administrator."""
-    need("zabbix_server", "psql", "php", root=True)
-    postgres = max(Path("/usr/lib/postgresql").glob("*/bin"))
+    need("zabbix_server", "php", root=True)
     account = {"user": "zabbix", "group": "zabbix", "extra_groups": [], "env": {}, "cwd": "/"}
-    database_port, server_port, web_port = free_port(), free_port(), free_port()
+    database_port, server_port, web_port = postgres.port, free_port(), free_port()
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shutil.chown(folder, "zabbix")
-        subprocess.run([postgres / "initdb", "-D", folder / "pg", "-A", "trust", "-E", "UTF8", "--no-sync"], check=True, capture_output=True, **account)
-        stack.enter_context(running([postgres / "postgres", "-D", folder / "pg", "-p", database_port, "-k", folder, "-h", "127.0.0.1", "-F"], **account))
-        psql = [postgres / "psql", "-q", "-h", "127.0.0.1", "-p", str(database_port), "-U", "zabbix", "postgres"]
-        eventually(lambda: subprocess.run([*psql, "-c", ""], capture_output=True).returncode == 0)
-        schema = b"".join(gzip.open(f"/usr/share/zabbix-server-pgsql/{name}.sql.gz").read() for name in ("schema", "images", "data"))
+        schema = "".join(gzip.open(f"/usr/share/zabbix-server-pgsql/{name}.sql.gz").read().decode() for name in ("schema", "images", "data"))
         # The stock host is turned off, so that the server polls nothing but the test's own agent.
-        subprocess.run(psql, input=schema + b"\nupdate hosts set status = 1 where status = 0;", check=True, capture_output=True)
+        postgres.sql(schema + "\nupdate hosts set status = 1 where status = 0;")
 
         settings = {
-            "DBHost": "127.0.0.1", "DBPort": database_port, "DBName": "postgres", "DBUser": "zabbix", "ListenIP": "127.0.0.1",
+            "DBHost": "127.0.0.1", "DBPort": database_port, "DBName": "postgres", "DBUser": "postgres", "ListenIP": "127.0.0.1",
             "ListenPort": 10051 + server_port % 20000, "LogFile": folder / "server.log", "PidFile": folder / "server.pid", "SocketDir": folder,
             "CacheUpdateFrequency": 1, "StartDiscoverers": 0, "StartPingers": 0,
         }
@@ -101,7 +96,7 @@ def zabbix():
         loader.write_text(loader.read_text().replace("/etc/zabbix/zabbix.conf.php", str(folder / "web.php")))
         (folder / "web.php").write_text(
             f"<?php $DB = ['TYPE' => 'POSTGRESQL', 'SERVER' => '127.0.0.1', 'PORT' => '{database_port}', 'DATABASE' => 'postgres',"
-            " 'USER' => 'zabbix', 'PASSWORD' => '', 'SCHEMA' => '', 'ENCRYPTION' => false, 'DOUBLE_IEEE754' => true];"
+            " 'USER' => 'postgres', 'PASSWORD' => '', 'SCHEMA' => '', 'ENCRYPTION' => false, 'DOUBLE_IEEE754' => true];"
         )
         stack.enter_context(running([shutil.which("php"), "-S", f"127.0.0.1:{web_port}", "-t", folder / "web"], **account))
 

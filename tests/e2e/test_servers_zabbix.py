@@ -9,14 +9,14 @@ from support import PCI, PROJECT, UUID, xid
 from workloads import QUICK_JOBS, process
 
 
-def test_a_lab_watches_its_gpus_containers_and_groups_with_zabbix(lab):
+def test_a_lab_watches_its_gpus_containers_and_groups_with_zabbix(lab, postgres):
     node, docker, agent = lab.node, lab.docker, Agent(lab.node)
     for group in "vision", "speech":
         lab.root("group", "remove", group)
     node.scenario({3: {"temperature": 61}})
     agent.configure(f'{QUICK_JOBS}docker_socket = "{docker.socket}"\n')
     lab.processes.append(agent.start().process)
-    with zabbix() as call:
+    with zabbix(postgres) as call:
         kinds = ("groups", "templates", "items", "discoveryRules", "triggers", "valueMaps")
         rules = {kind: {"createMissing": True, "updateExisting": True} for kind in kinds}
         call("configuration.import", format="yaml", source=(PROJECT / "deploy/zabbix/gpuward.yaml").read_text(), rules=rules)
