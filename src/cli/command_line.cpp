@@ -117,10 +117,11 @@ int run_command_line(int argc, const char* const* argv) {
       {"--state-dir", &common.state_dir, "The agent's database and socket are here, not in /var/lib/gpuward", "DIR"},
       {"--dry-run", &common.dry_run, "Say what would be done, and do nothing"},  // last, as only some commands take it
   };
-  const std::vector<Command> commands{
-      check_command(), explain_command(), bundle_command(), agent_command(), top_command(),  history_command(),
-      test_command(),  node_command(),    slurm_command(),  k8s_command(),   jobs_command(), peers_command(),
-      why_command(),   replay_command(),  mig_command(),    lab_command(),   hub_command(),  demo_command()};
+  const std::vector<Command> commands{check_command(), explain_command(), bundle_command(), agent_command(),
+                                      top_command(),   history_command(), test_command(),   node_command(),
+                                      slurm_command(), k8s_command(),     jobs_command(),   peers_command(),
+                                      why_command(),   replay_command(),  mig_command(),    lab_command(),
+                                      hub_command(),   fleet_command(),   demo_command()};
   const Command* chosen = nullptr;
 
   CLI::App app("gpuward says which GPU is bad, and what to do about it.", "gpuward");

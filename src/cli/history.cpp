@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "cli/console.h"
+#include "cli/fleet_history.h"
 #include "cli/settings.h"
 #include "store/history_store.h"
 #include "store/life_cycle_store.h"
@@ -12,13 +13,6 @@
 
 namespace gpuward {
 namespace {
-
-struct HistoryOptions {
-  std::string gpu;
-  std::string since;
-  bool tests = false;
-  bool steps = false;
-};
 
 // An address means the GPU that was last there.
 Result<void> keep_only(const std::string& gpu, NodeMemory& history) {
@@ -34,13 +28,14 @@ Result<void> keep_only(const std::string& gpu, NodeMemory& history) {
 }
 
 int show_tests(const HistoryOptions& options, const std::string& state_dir, bool as_json) {
-  if (!options.gpu.empty() && !options.gpu.starts_with("GPU-"))
+  if (!options.subject.empty() && !options.subject.starts_with("GPU-"))
     return usage_error("with --tests, name a GPU by its UUID");
   auto runs = TestStore(state_dir).read_runs();
   if (!runs) return print_failure(runs.error());
   const auto span = parse_duration(options.since);
   for (TestRun& run : *runs)
-    std::erase_if(run.results, [&](const TestResult& result) { return !result.device.gpu.starts_with(options.gpu); });
+    std::erase_if(run.results,
+                  [&](const TestResult& result) { return !result.device.gpu.starts_with(options.subject); });
   std::erase_if(*runs, [&](const TestRun& run) {
     return run.results.empty() || (span && Seconds(unix_time_now() - run.started_at) > *span);
   });
@@ -48,7 +43,7 @@ int show_tests(const HistoryOptions& options, const std::string& state_dir, bool
 }
 
 int show_steps(const HistoryOptions& options, const std::string& state_dir, bool as_json) {
-  if (!options.gpu.empty() || options.tests) return usage_error("--steps goes with neither a GPU nor --tests");
+  if (!options.subject.empty() || options.tests) return usage_error("--steps goes with neither a GPU nor --tests");
   auto steps = LifeCycleStore(state_dir).read_steps();
   if (!steps) return print_failure(steps.error());
   if (const auto span = parse_duration(options.since))
@@ -61,11 +56,13 @@ int run_history(const HistoryOptions& options, const CommonOptions& common) {
   if (!config) return usage_error(config.error().message);
   const auto span = parse_duration(options.since);
   if (!options.since.empty() && !span) return usage_error("--since must be a time such as 7d");
+  if (options.hub.are_given()) return show_fleet_history(options, common);
+  if (options.ticket) return usage_error("--ticket goes with --hub URL");
   if (options.steps) return show_steps(options, state_dir_of(common, *config), common.json);
   if (options.tests) return show_tests(options, state_dir_of(common, *config), common.json);
   auto history = read_history(state_dir_of(common, *config));
   if (!history) return print_failure(history.error());
-  if (const auto kept = options.gpu.empty() ? Result<void>() : keep_only(options.gpu, *history); !kept)
+  if (const auto kept = options.subject.empty() ? Result<void>() : keep_only(options.subject, *history); !kept)
     return usage_error(kept.error().message);
   if (span) {
     const auto from = unix_time_now() - static_cast<std::int64_t>(span->count());
@@ -77,9 +74,9 @@ int run_history(const HistoryOptions& options, const CommonOptions& common) {
       });
     }
   }
-  return print_result(
-      common.json ? render_history_json(*history) : render_history_text(*history, !options.gpu.empty(), stdout_style()),
-      0);
+  return print_result(common.json ? render_history_json(*history)
+                                  : render_history_text(*history, !options.subject.empty(), stdout_style()),
+                      0);
 }
 
 }  // namespace
@@ -89,11 +86,17 @@ Command history_command() {
   return {
       .name = "history",
       .summary = "Show this node's incidents and baseline, or one GPU's days",
-      .examples = "  gpuward history --since 7d\n  gpuward history 0000:3b:00.0",
-      .options = {{"GPU", &options->gpu, "A UUID, the start of one, or a PCI address"},
-                  {"--since", &options->since, "Leave out what ended longer ago than this", "TIME"},
-                  {"--tests", &options->tests, "Show the results of gpuward test instead"},
-                  {"--steps", &options->steps, "Show the steps of the node's life cycle instead, each with its cause"}},
+      .examples = R"(  gpuward history --since 7d
+  gpuward history 0000:3b:00.0
+  gpuward history --hub https://hub:9410 GPU-5fd4            a GPU, from node to node
+  gpuward history --hub https://hub:9410 GPU-5fd4 --ticket   what its vendor needs)",
+      .options = options->hub.after(
+          {{"GPU", &options->subject, "A UUID or its start; a PCI address, or with --hub a serial number or a node"},
+           {"--since", &options->since, "Leave out what ended longer ago than this", "TIME"},
+           {"--tests", &options->tests, "Show the results of gpuward test instead"},
+           {"--steps", &options->steps, "Show the steps of the node's life cycle instead, each with its cause"},
+           {"--ticket", &options->ticket, "With --hub, write a hardware ticket for the GPU instead"}},
+          "Ask this hub, for the whole fleet's past"),
       .run = [options](const CommonOptions& common) { return run_history(*options, common); },
   };
 }

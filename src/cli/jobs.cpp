@@ -3,6 +3,7 @@
 #include "agent/usage/job_source.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/fleet_jobs.h"
 #include "cli/moment.h"
 #include "cli/settings.h"
 #include "sources/live_node.h"
@@ -23,12 +24,14 @@ struct JobsOptions {
   std::string by;
   std::string sort = "wasted";
   std::string limit;
+  std::string node;
+  HubOptions hub;
   bool running = false;
   bool finished = false;
   bool csv = false;
 
   [[nodiscard]] bool shape_a_list() const {
-    return running || finished || sort != "wasted" || !(user + account + since + until + by + limit).empty();
+    return running || finished || sort != "wasted" || !(user + account + since + until + by + limit + node).empty();
   }
 };
 
@@ -98,17 +101,11 @@ class JobsRun {
   int compare(JobQuery query, const std::string& other_id) {
     const auto run = find_one(query);
     if (!run) return print_failure(run.error());
-    // A name against itself means the run before.
-    query.id = query.id == other_id && run->run > 1
-                   ? fmt::format("{}@{}", other_id.substr(0, other_id.find('@')), run->run - 1)
-                   : other_id;
+    query.id = id_to_compare(query.id, run->run, other_id);
     const auto other = find_one(query);
     if (!other) return print_failure(other.error());
     warn_if_behind(*run);
-    return print_result(format_ == JobFormat::json  ? render_comparison_json(*run, *other)
-                        : format_ == JobFormat::csv ? render_comparison_csv(*run, *other)
-                                                    : render_comparison_text(*run, *other, stdout_style()),
-                        0);
+    return print_result(render_comparison(*run, *other, format_, stdout_style()), 0);
   }
 
  private:
@@ -155,10 +152,16 @@ class JobsRun {
 int run_jobs(const JobsOptions& options, const CommonOptions& common) {
   if (options.csv && common.json) return usage_error("--json and --csv exclude each other");
   const JobFormat format = common.json ? JobFormat::json : options.csv ? JobFormat::csv : JobFormat::text;
-  const auto config = load_config(common);
-  if (!config) return usage_error(config.error().message);
   const auto query = query_of(options, format);
   if (!query) return usage_error(query.error().message);
+  if (options.hub.are_given()) {
+    return with_hub(options.hub, common, [&](HubClient& hub) {
+      return show_fleet_jobs(hub, {*query, given(options.node), given(options.compare), format});
+    });
+  }
+  if (!options.node.empty()) return usage_error("--node goes with --hub URL");
+  const auto config = load_config(common);
+  if (!config) return usage_error(config.error().message);
   JobsRun run({state_dir_of(common, *config), config->timeout}, format, read_host_name(common.root));
   if (!options.compare.empty()) return run.compare(*query, options.compare);
   return query->id ? run.show(*query) : run.list(*query);
@@ -182,23 +185,26 @@ Command jobs_command() {
   gpuward jobs vision/train-0         a pod; gpuward jobs --by namespace adds them up
   gpuward jobs 1234 --compare 1190    what changed since an earlier run
   gpuward jobs --account vision --since 2026-03-01 --until 2026-04-01 --csv
+  gpuward jobs --hub https://hub:9410 1234    a job on many nodes, with its slowest GPU
 
 Root sees everyone's workloads, and other users their own and their lab groups'.)",
-      .options = {{"ID", &options->id,
-                   "A Slurm job or step, a container's name or id, a pod, or a PID; ID@N for its Nth run"},
-                  {"--compare", &options->compare, "Set this earlier run beside it, and name what changed", "ID"},
-                  {"-u,--user", &options->user, "Only this user's", "USER"},
-                  {"-A,--account,--group", &options->account, "Only this Slurm account's, or lab group's", "ACCOUNT"},
-                  {"-n,--namespace", &options->name_space, "Only the pods of this namespace", "NAMESPACE"},
-                  {"--kind", &options->kind, "Only workloads of this kind", "KIND", choices_of<WorkloadKind>()},
-                  {"--since", &options->since, "Only those that ran after this: 7d, or a date in UTC", "TIME"},
-                  {"--until", &options->until, "Only those that ran before this", "TIME"},
-                  {"--running", &options->running, "Only those that are running"},
-                  {"--finished", &options->finished, "Only those that have ended"},
-                  {"--by", &options->by, "Add them up by this", "FIELD", choices_of<JobGrouping>()},
-                  {"--sort", &options->sort, "Put the largest, or the latest, first", "ORDER", choices_of<JobOrder>()},
-                  {"--limit", &options->limit, "Show this many, or all (default 50; all with --json or --csv)", "N"},
-                  {"--csv", &options->csv, "Print CSV"}},
+      .options = options->hub.after(
+          {{"ID", &options->id, "A Slurm job or step, a container's name or id, a pod, or a PID; ID@N for its Nth run"},
+           {"--compare", &options->compare, "Set this earlier run beside it, and name what changed", "ID"},
+           {"-u,--user", &options->user, "Only this user's", "USER"},
+           {"-A,--account,--group", &options->account, "Only this Slurm account's, or lab group's", "ACCOUNT"},
+           {"-n,--namespace", &options->name_space, "Only the pods of this namespace", "NAMESPACE"},
+           {"--kind", &options->kind, "Only workloads of this kind", "KIND", choices_of<WorkloadKind>()},
+           {"--since", &options->since, "Only those that ran after this: 7d, or a date in UTC", "TIME"},
+           {"--until", &options->until, "Only those that ran before this", "TIME"},
+           {"--running", &options->running, "Only those that are running"},
+           {"--finished", &options->finished, "Only those that have ended"},
+           {"--by", &options->by, "Add them up by this", "FIELD", choices_of<JobGrouping>()},
+           {"--sort", &options->sort, "Put the largest, or the latest, first", "ORDER", choices_of<JobOrder>()},
+           {"--limit", &options->limit, "Show this many, or all (default 50; all with --json or --csv)", "N"},
+           {"--csv", &options->csv, "Print CSV"},
+           {"--node", &options->node, "With --hub, only those that ran on this node", "NODE"}},
+          "Ask this hub, for the whole fleet's jobs"),
       .run = [options](const CommonOptions& common) { return run_jobs(*options, common); },
   };
 }

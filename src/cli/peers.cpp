@@ -3,8 +3,10 @@
 #include "agent/client.h"
 #include "base/lists.h"
 #include "cli/console.h"
+#include "cli/hub_client.h"
 #include "cli/settings.h"
 #include "driver/watch_gpus.h"
+#include "fleet/fleet_peers.h"
 #include "sources/live_node.h"
 #include "sources/peer_collector.h"
 #include "sources/peer_files.h"
@@ -18,6 +20,7 @@ struct PeersOptions {
   std::vector<std::string> paths;
   std::string watch;
   bool across_jobs = false;
+  HubOptions hub;
 };
 
 Result<std::vector<PeerGpu>> sample_this_node(Seconds span, Seconds timeout) {
@@ -63,7 +66,23 @@ PeerReport compare_saved(const PeersOptions& options) {
   return report;
 }
 
+int print_report(const PeerReport& report, const CommonOptions& common) {
+  for (const auto& [what, why] : report.unreadable) print_error(fmt::format("{}: {}", what, why));
+  return print_result(common.json ? render_peers_json(report) : render_peers_text(report, stdout_style()),
+                      static_cast<int>(report.verdict()));
+}
+
+int ask_hub(const PeersOptions& options, const CommonOptions& common) {
+  if (!options.paths.empty() || !options.watch.empty() || options.across_jobs)
+    return usage_error("--hub goes with no files, --for or --across-jobs");
+  return with_hub(options.hub, common, [&](HubClient& hub) {
+    const auto peers = hub.get<fleet::FleetPeers>(ApiPath("peers"));
+    return peers ? print_report(fleet::report_of(*peers), common) : print_failure(peers.error());
+  });
+}
+
 int run_peers(const PeersOptions& options, const CommonOptions& common) {
+  if (options.hub.are_given()) return ask_hub(options, common);
   const auto config = load_config(common);
   if (!config) return usage_error(config.error().message);
   if (!options.watch.empty()) {
@@ -74,9 +93,7 @@ int run_peers(const PeersOptions& options, const CommonOptions& common) {
   }
   const PeerReport report =
       options.paths.empty() ? compare_this_node(options, common, *config) : compare_saved(options);
-  for (const auto& [what, why] : report.unreadable) print_error(fmt::format("{}: {}", what, why));
-  return print_result(common.json ? render_peers_json(report) : render_peers_text(report, stdout_style()),
-                      static_cast<int>(report.verdict()));
+  return print_report(report, common);
 }
 
 }  // namespace
@@ -89,11 +106,14 @@ Command peers_command() {
       .examples = R"(  gpuward peers              this node's GPUs, over the agent's last ten minutes
   gpuward peers --for 2m     the same with no agent
   gpuward peers scrapes/     dcgm-exporter scrapes or nvidia-smi output, from many nodes
+  gpuward peers --hub URL    the whole fleet, as its hub last compared it
 
 Exit status: 0 none differs, 1 some do, 3 nothing to compare or unreadable input, 64 usage error.)",
-      .options = {{"PATH", &options->paths, "Files, folders, archives, or - for standard input; none for this node"},
-                  {"--for", &options->watch, "Watch this node for so long, and do not ask the agent", "TIME"},
-                  {"--across-jobs", &options->across_jobs, "Compare GPUs under like load whatever their jobs"}},
+      .options = options->hub.after(
+          {{"PATH", &options->paths, "Files, folders, archives, or - for standard input; none for this node"},
+           {"--for", &options->watch, "Watch this node for so long, and do not ask the agent", "TIME"},
+           {"--across-jobs", &options->across_jobs, "Compare GPUs under like load whatever their jobs"}},
+          "Ask this hub, for the whole fleet"),
       .run = [options](const CommonOptions& common) { return run_peers(*options, common); },
   };
 }

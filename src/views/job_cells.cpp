@@ -1,5 +1,6 @@
 #include "views/job_cells.h"
 
+#include "base/lists.h"
 #include "base/text.h"
 #include "base/time.h"
 
@@ -53,6 +54,22 @@ Cells cells_of(const JobRow& row) {
           {"owner", who.owner},
           {"containers", who.containers},
           {"outcome", who.outcome}};
+}
+
+Cells cells_of(const fleet::FleetJobRow& row) {
+  Cells cells = cells_of(row.job);
+  append(cells, {{"number", row.number},
+                 {"cluster", row.cluster},
+                 {"node_count", row.node_count},
+                 {"node_list", row.nodes},
+                 {"has_failed", row.has_failed}});
+  return cells;
+}
+
+Cells cells_of(const fleet::JobPart& part) {
+  Cells cells = cells_of(part.job);
+  cells.insert(cells.begin(), {"node", part.node});
+  return cells;
 }
 
 Cells cells_of(const JobGroup& group, std::string_view key_name) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/job_report.h"
+#include "model/fleet_jobs.h"
 #include "usage/comparison.h"
 #include "views/cells.h"
 
@@ -9,6 +9,8 @@
 namespace gpuward {
 
 Cells cells_of(const JobRow& row);
+Cells cells_of(const fleet::FleetJobRow& row);
+Cells cells_of(const fleet::JobPart& part);
 Cells cells_of(const JobGroup& group, std::string_view key_name);  // no key, with an empty name
 Cells cells_of(const Contrast& contrast);
 Cells cells_of(const DeviceUse& use);

@@ -17,6 +17,13 @@ std::string render_job_csv(const JobAnswer& answer) {
   return out;
 }
 
+std::string render_job_csv(const fleet::FleetJob& job) {
+  std::string out;
+  append_csv_heading(cells_of(fleet::JobPart{}), out);
+  for (const fleet::JobPart& part : job.parts) append_csv_row(cells_of(part), out);
+  return out;
+}
+
 std::string render_comparison_csv(const JobAnswer& run, const JobAnswer& other) {
   std::string out;
   append_csv_heading(cells_of(Contrast{}), out);

@@ -46,6 +46,27 @@ Json span_json(const Timeline::Span& span) {
                   {"disk_utilization_percent", as_percent(span.disk_utilization.mean())}});
 }
 
+Json diagnosis_json(const Diagnosis& each) {
+  return {{"id", each.id}, {"summary", each.summary}, {"evidence", each.evidence}, {"advice", each.advice}};
+}
+
+Json slowest_json(const fleet::SlowestGpu& gpu) {
+  return json_of({{"node", gpu.node},
+                  {"uuid", gpu.device.uuid},
+                  {"index", gpu.device.index},
+                  {"sm_clock_mhz", gpu.sm_clock_mhz},
+                  {"others_sm_clock_mhz", gpu.others_sm_clock_mhz},
+                  {"throttled_percent", as_percent(gpu.throttled)},
+                  {"stands_out", gpu.stands_out},
+                  {"summary", gpu.summary}});
+}
+
+Json ending_json(const fleet::JobFault& fault) {
+  Json json = strike_json(fault.strike);
+  json["node"] = fault.node;
+  return json;
+}
+
 Json job_json(const JobAnswer& answer) {
   const JobRecord& record = answer.record.value();
   const Workload& who = record.workload;
@@ -59,9 +80,7 @@ Json job_json(const JobAnswer& answer) {
                       {"peak_rss_mib", record.peak_rss_mib},
                       {"end_is_estimate", record.end_is_estimate},
                       {"run", answer.run}}));
-  job["diagnosis"] = list_of(diagnose(record), [](const Diagnosis& each) {
-    return Json{{"id", each.id}, {"summary", each.summary}, {"evidence", each.evidence}, {"advice", each.advice}};
-  });
+  job["diagnosis"] = list_of(diagnose(record), diagnosis_json);
   job["devices"] = list_of(Figures(record).devices, [](const DeviceUse* use) { return json_of(cells_of(*use)); });
   job["grants"] = list_of(who.grants, grant_json);
   job["host"] = json_of(cells_of(record.host));
@@ -80,6 +99,16 @@ Json job_json(const JobAnswer& answer) {
 
 std::string render_job_json(const JobAnswer& answer) {
   return json_parts::dump({{"schema", json_parts::kSchema}, {"job", job_json(answer)}});
+}
+
+std::string render_job_json(const JobAnswer& answer, const fleet::FleetJob& job) {
+  Json json = job_json(answer);
+  json.update(json_of(cells_of(job.row)));
+  json["diagnosis"] = list_of(job.diagnoses, diagnosis_json);
+  json["slowest_gpu"] = job.slowest_gpu ? slowest_json(*job.slowest_gpu) : Json();
+  json["ended_by"] = job.ended_by ? ending_json(*job.ended_by) : Json();
+  json["parts"] = list_of(job.parts, [](const fleet::JobPart& part) { return json_of(cells_of(part)); });
+  return json_parts::dump({{"schema", json_parts::kSchema}, {"job", json}});
 }
 
 std::string render_comparison_json(const JobAnswer& run, const JobAnswer& other) {

@@ -10,6 +10,8 @@
 namespace gpuward {
 namespace {
 
+constexpr std::ptrdiff_t kNodesColumn = 4;
+
 std::string hours_text(Decimal seconds) {
   return seconds ? figure_text(*seconds / 3600) : "";
 }
@@ -56,11 +58,21 @@ std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading
   return plain_table(table, style);
 }
 
-JobListWriter::JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, Style style, Out out)
+std::string parts_table(std::span<const fleet::JobPart> parts, const Style& style) {
+  Table table{row_heading("Node")};
+  for (const auto& [node, job] : parts) table.emplace_back(row_text(job)).front() = node;
+  for (std::vector<std::string>& line : table) line.erase(line.begin() + 1, line.begin() + 5);
+  return plain_table(table, style);
+}
+
+JobListWriter::JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, Style style, Out out, Scope scope)
     : format_(format), grouping_(grouping), style_(style), out_(std::move(out)) {
   std::string key(grouping_ ? name_of(*grouping_) : "");
   if (format_ == JobFormat::csv) {
-    append_csv_heading(grouping_ ? cells_of(JobGroup{}, key) : cells_of(JobRow{}), pending_);
+    append_csv_heading(grouping_               ? cells_of(JobGroup{}, key)
+                       : scope == Scope::fleet ? cells_of(fleet::FleetJobRow{})
+                                               : cells_of(JobRow{}),
+                       pending_);
   } else if (format_ == JobFormat::json) {
     pending_ = fmt::format("{{\n  \"schema\": {},\n  \"{}\": [", json_parts::kSchema, grouping_ ? "groups" : "jobs");
   } else if (grouping_) {
@@ -68,6 +80,7 @@ JobListWriter::JobListWriter(JobFormat format, std::optional<JobGrouping> groupi
     table_.push_back({key, "Jobs", "GPU-h", "Wasted", "Share wasted", "Energy"});
   } else {
     table_.push_back(row_heading("Job"));
+    if (scope == Scope::fleet) table_[0].insert(table_[0].begin() + kNodesColumn, {"Cluster", "Nodes"});
   }
 }
 
@@ -89,6 +102,17 @@ void JobListWriter::add(const JobRow& row) {
   has_estimates_ = has_estimates_ || row.is_estimate;
   has_gaps_ = has_gaps_ || row.gap_s >= 1;
   table_.push_back(row_text(row));
+}
+
+void JobListWriter::add(const fleet::FleetJobRow& row) {
+  if (format_ != JobFormat::text) {
+    ++count_;
+    return add_cells(cells_of(row));
+  }
+  add(row.job);
+  const bool fits = row.node_count == 1 || shortened(row.nodes) == row.nodes;
+  table_.back().insert(table_.back().begin() + kNodesColumn,
+                       {row.cluster.value_or(""), fits ? row.nodes : counted(row.node_count, "node")});
 }
 
 void JobListWriter::add(const JobGroup& group) {

@@ -83,11 +83,11 @@ std::string overview(const JobRecord& record, const Figures& figures, const Styl
                    .line("storage", style);
 }
 
-std::string diagnoses_text(const JobRecord& record, const Figures& figures, const Style& style) {
+std::string diagnoses_text(const std::vector<Diagnosis>& diagnoses, const Figures& figures, const Style& style) {
   std::string out;
-  for (const Diagnosis& diagnosis : diagnose(record)) {
+  for (const Diagnosis& diagnosis : diagnoses) {
     out += fmt::format("\n{} {}\n", style.bold(printable(diagnosis.summary)),
-                       style.dim(fmt::format("[{}]", diagnosis.id)));
+                       style.dim(printable(fmt::format("[{}]", diagnosis.id))));
     for (const std::string& line : diagnosis.evidence)
       out += style.labelled(&line == diagnosis.evidence.data() ? "evidence" : "", line);
     out += style.labelled("advice", diagnosis.advice);
@@ -173,6 +173,34 @@ std::string notes_text(const JobRecord& record, const Figures& figures, const St
   return out.empty() ? out : '\n' + out;
 }
 
+std::string runs_text(const JobAnswer& answer, const Style& style) {
+  if (answer.rows.size() < 2) return "";
+  return fmt::format("\nThis is run {} of {}; ID@N shows another.\n", answer.run, answer.rows.size()) +
+         rows_table(answer.rows, "Run", style);
+}
+
+std::string across_nodes_text(const fleet::FleetJob& job, const Style& style) {
+  const fleet::FleetJobRow& row = job.row;
+  const Number given = row.job.workload.nodes;
+  std::string out = Facts()
+                        .add("{}", row.nodes)
+                        .add("cluster {}", row.cluster.value_or(""))
+                        .add("only {} have reported",
+                             given > row.node_count ? fmt::format("{} of its {}", row.node_count, *given) : "")
+                        .line("nodes", style);
+  if (job.ended_by) out += style.labelled("ended by", job.ended_by->summary);
+  if (job.slowest_gpu) out += style.labelled("slowest", job.slowest_gpu->summary);
+  return out;
+}
+
+std::string parts_text(const fleet::FleetJob& job, const Style& style) {
+  constexpr std::size_t kMostShown = 20;
+  const auto shown = std::span(job.parts).first(std::min(job.parts.size(), kMostShown));
+  const std::int64_t more = job.row.node_count - std::ssize(shown);
+  return '\n' + parts_table(shown, style) +
+         (more > 0 ? fmt::format("{} that wasted no more than these; see --csv\n", counted(more, "other node")) : "");
+}
+
 }  // namespace
 
 std::string title_of(const Workload& workload) {
@@ -193,13 +221,22 @@ std::string summarise_job(const JobRecord& record) {
 std::string render_job_text(const JobAnswer& answer, const Style& style) {
   const JobRecord& record = answer.record.value();
   const Figures figures(record);
-  std::string out = overview(record, figures, style) + diagnoses_text(record, figures, style) +
+  std::string out = overview(record, figures, style) + diagnoses_text(diagnose(record), figures, style) +
                     gpu_table(figures, style) + timeline_text(record, figures, style) +
                     notes_text(record, figures, style);
   if (!answer.steps.empty()) out += '\n' + rows_table(answer.steps, "Step", style);
-  if (answer.rows.size() < 2) return out;
-  return out + fmt::format("\nThis is run {} of {}; ID@N shows another.\n", answer.run, answer.rows.size()) +
-         rows_table(answer.rows, "Run", style);
+  return out + runs_text(answer, style);
+}
+
+std::string render_job_text(const JobAnswer& answer, const fleet::FleetJob& job, const Style& style) {
+  JobRecord record = job.record;
+  record.node.reset();
+  record.workload.nodes.reset();
+  const Figures figures(record);
+  return overview(record, figures, style) + across_nodes_text(job, style) +
+         diagnoses_text(job.diagnoses, figures, style) +
+         (job.parts.size() > 1 ? parts_text(job, style) : gpu_table(figures, style)) +
+         timeline_text(record, figures, style) + notes_text(record, figures, style) + runs_text(answer, style);
 }
 
 std::string render_comparison_text(const JobAnswer& run, const JobAnswer& other, const Style& style) {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
-#include "model/job_report.h"
+#include "model/fleet_jobs.h"
 #include "views/style.h"
 
 namespace gpuward {
@@ -14,10 +15,12 @@ enum class JobFormat { text, json, csv };
 class JobListWriter {
  public:
   using Out = std::function<void(std::string_view)>;
+  enum class Scope { node, fleet };  // which kind of row it is given
 
-  JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, Style style, Out out);
+  JobListWriter(JobFormat format, std::optional<JobGrouping> grouping, Style style, Out out, Scope scope = Scope::node);
 
   void add(const JobRow& row);
+  void add(const fleet::FleetJobRow& row);
   void add(const JobGroup& group);
   void finish(const JobAnswer& answer);
 
@@ -37,15 +40,27 @@ class JobListWriter {
 };
 
 std::string rows_table(const std::vector<JobRow>& rows, std::string_view heading, const Style& style);
+std::string parts_table(std::span<const fleet::JobPart> parts, const Style& style);
 
 // These take an answer that has a record. As CSV a job is a row for each of its GPUs.
 std::string render_job_text(const JobAnswer& answer, const Style& style);
 std::string render_job_json(const JobAnswer& answer);
 std::string render_job_csv(const JobAnswer& answer);
 
+// A job across its nodes, whose record the answer has too. As CSV it is a row for each node.
+std::string render_job_text(const JobAnswer& answer, const fleet::FleetJob& job, const Style& style);
+std::string render_job_json(const JobAnswer& answer, const fleet::FleetJob& job);
+std::string render_job_csv(const fleet::FleetJob& job);
+
 std::string render_comparison_text(const JobAnswer& run, const JobAnswer& other, const Style& style);
 std::string render_comparison_json(const JobAnswer& run, const JobAnswer& other);
 std::string render_comparison_csv(const JobAnswer& run, const JobAnswer& other);
+inline std::string render_comparison(const JobAnswer& run, const JobAnswer& other, JobFormat format,
+                                     const Style& style) {
+  return format == JobFormat::json  ? render_comparison_json(run, other)
+         : format == JobFormat::csv ? render_comparison_csv(run, other)
+                                    : render_comparison_text(run, other, style);
+}
 
 // "Slurm job 12", "Container 3f2a9c1b77d0".
 std::string title_of(const Workload& workload);

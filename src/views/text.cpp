@@ -104,7 +104,7 @@ std::string finding_text(const Finding& finding, const NodeReport& node, const S
       fmt::format("\n{}  {} {}\n",
                   style.in_colour_of(verdict_for(finding.severity), fmt::format("{:<10}", name_of(finding.severity))),
                   style.bold(printable(full_summary(finding, node))),
-                  style.dim(fmt::format("[{}{}]", finding.id, finding.code ? ", " + *finding.code : "")));
+                  style.dim(printable(fmt::format("[{}{}]", finding.id, finding.code ? ", " + *finding.code : ""))));
   if (finding.adjustment) {
     out += style.labelled("regraded", fmt::format("from {}: {}", name_of(finding.adjustment->original),
                                                   adjustment_text(*finding.adjustment)));
