@@ -59,6 +59,7 @@ void for_each_field(Of<GpuPulse> /*unused*/, auto&& visit) {
   visit("readings", &GpuPulse::readings);
   visit("job", &GpuPulse::job);
   visit("user", &GpuPulse::user);
+  visit("is_process", &GpuPulse::is_process);
 }
 
 void for_each_field(Of<Pulse> /*unused*/, auto&& visit) {

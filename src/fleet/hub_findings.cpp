@@ -87,7 +87,8 @@ std::vector<NodeFacts> facts_of(const LiveFleet& fleet, double now) {
   facts.reserve(fleet.nodes().size());
   for (const auto& [name, node] : fleet.nodes()) {
     if (node.member.standing != Standing::joined) continue;
-    const auto held = std::ranges::find_if(node.pulse, [](const GpuPulse& gpu) { return gpu.job.has_value(); });
+    const auto held =
+        std::ranges::find_if(node.pulse, [](const GpuPulse& gpu) { return gpu.job && gpu.is_process != true; });
     facts.push_back({.name = name,
                      .profile = node.member.profile,
                      .is_silent = fleet.is_silent(node, now),

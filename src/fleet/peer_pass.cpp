@@ -39,10 +39,15 @@ bool has_readings(const LiveNode& node) {
   return gpus > 0 && node.pulse.size() == gpus && node.job_since.size() == gpus;
 }
 
+// A program that was started by hand has a process for each GPU, and they are one another's peers.
+Text job_of(const GpuPulse& gpu) {
+  return gpu.is_process == true ? Text() : gpu.job;
+}
+
 PeerGpu peer_at(const LiveNode& node, std::size_t position, double now) {
   const GpuProfile& gpu = node.profile().gpus[position];
   PeerGpu peer{node.member.name, "hub", gpu.index, gpu.uuid, gpu.pci, gpu.name, gpu.is_divided};
-  peer.stints.push_back({node.pulse[position].job, recent_samples(node, position, now)});
+  peer.stints.push_back({job_of(node.pulse[position]), recent_samples(node, position, now)});
   return peer;
 }
 
@@ -91,8 +96,8 @@ void PeerGatherer::add_seats(const LiveNode& node) {
       clusters_.try_emplace(node.profile().cluster, static_cast<std::uint32_t>(clusters_.size())).first->second;
   for (std::size_t gpu = 0; gpu < node.pulse.size(); ++gpu) {
     // Where no job is known, a GPU's peers are among all of its model.
-    const Text& job = node.pulse[gpu].job ? node.pulse[gpu].job : node.profile().gpus[gpu].name;
-    const auto hash = static_cast<std::uint32_t>(job ? stable_hash(*job) : 0);
+    const Text job = job_of(node.pulse[gpu]);
+    const auto hash = static_cast<std::uint32_t>(stable_hash(job ? *job : node.profile().gpus[gpu].name.value_or("")));
     if (gpu == 0 || seats_.back().job != hash)
       seats_.push_back({cluster, hash, static_cast<std::uint32_t>(nodes_.size()), static_cast<std::uint16_t>(gpu)});
     ++seats_.back().gpus;

@@ -71,7 +71,7 @@ struct FleetJobList {
 struct JobEnd {
   std::int64_t job = 0;  // its number
   std::string id;
-  std::string user;
+  std::string user;  // for a pod its namespace, since most run as root
   std::string node;
   double ended_at = 0;
   bool has_failed = false;

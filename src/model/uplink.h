@@ -76,6 +76,7 @@ struct GpuPulse {
   PeerSample readings;  // without `at`; none if they are stale
   Text job;             // as people write it; for a pod, what its fellows on other nodes have too
   Text user;
+  Flag is_process;  // `job` is only a PID, which means nothing on another node
 };
 
 // What changes all the time. It is never stored, and never buffered.

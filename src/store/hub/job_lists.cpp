@@ -206,7 +206,8 @@ std::vector<FleetJobRow> search_fleet_jobs(Sql& sql, const std::string& text, st
 std::vector<JobEnd> find_job_ends(Sql& sql, double since, std::int64_t limit) {
   std::vector<JobEnd> ends;
   sql.query(R"(
-    SELECT number, coalesce(alias, jobs.id), coalesce(user_name, CAST(uid AS TEXT)), node, ended_ms, jobs.has_failed
+    SELECT number, coalesce(alias, jobs.id), coalesce(namespace, user_name, CAST(uid AS TEXT)), node, ended_ms,
+      jobs.has_failed
     FROM jobs CROSS JOIN job_parts
     WHERE job = number AND ended_ms >= ?1 AND jobs.has_failed IS NOT NULL
     ORDER BY ended_ms DESC, number DESC, node LIMIT ?2)",
