@@ -5,8 +5,8 @@
 
 #include "base/result.h"
 
-// JSON for the types of model/uplink.h, fleet.h, fleet_jobs.h and fleet_api.h that fleet_codec.cpp lists. Unknown keys
-// are ignored, so neighbouring versions understand each other.
+// JSON for the types of model/uplink.h, fleet.h, fleet_jobs.h and fleet_api.h that the fleet_*.cpp here list. Unknown
+// keys are ignored, so neighbouring versions understand each other.
 
 namespace gpuward::fleet {
 

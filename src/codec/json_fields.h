@@ -9,7 +9,7 @@
 #include "codec/status_fields.h"
 #include "model/workload.h"
 
-// JSON for any type that has a for_each_field. Heavy, and so for this folder's own sources only.
+// Reads what json_writer.h writes. Heavy, and so for this folder's own sources only.
 
 namespace gpuward::json_fields {
 
@@ -19,33 +19,6 @@ using Json = nlohmann::ordered_json;
 constexpr double kLargestNumber = 1e18;
 constexpr std::size_t kLongestList = 4096;
 constexpr int kDeepest = 16;
-
-template <class T>
-Json encode(const T& value) {
-  if constexpr (kIsOptional<T>) {
-    return value ? encode(*value) : Json();
-  } else if constexpr (kIsVector<T>) {
-    Json list = Json::array();
-    for (const auto& item : value) list.push_back(encode(item));
-    return list;
-  } else if constexpr (NamedEnum<T>) {
-    return name_of(value);
-  } else if constexpr (std::is_same_v<T, PciAddress>) {
-    return value.text();
-  } else if constexpr (std::is_same_v<T, Total>) {
-    // As its mean and its seconds. A record has hundreds, and most of their digits are noise.
-    const auto rounded = [](double number) { return std::round(number * 1e6) / 1e6; };
-    return value.seconds > 0 ? Json::array({rounded(value.sum / value.seconds), rounded(value.seconds)}) : Json();
-  } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || kIsMap<T>) {
-    return value;
-  } else {
-    Json object = Json::object();
-    for_each_field(Of<T>{}, [&](const char* name, auto member) {
-      if (Json field = encode(value.*member); !field.is_null()) object[name] = std::move(field);
-    });
-    return object;
-  }
-}
 
 template <class T>
 std::optional<T> decode_scalar(const Json& json) {
@@ -129,10 +102,6 @@ Result<T> decode_text(std::string_view text, std::string_view what) {
   T value;
   if (const Misfit at = decode(*json, value)) return fail("{} has a bad value at {}", what, *at);
   return value;
-}
-
-inline std::string one_line(const Json& json) {
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 }  // namespace gpuward::json_fields

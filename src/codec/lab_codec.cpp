@@ -1,13 +1,14 @@
 #include "codec/lab_codec.h"
 
 #include "codec/json_fields.h"
+#include "codec/json_writer.h"
 #include "codec/lab_message_fields.h"
 
 namespace gpuward::lab {
 
 template <class T>
 std::string to_text(const T& value) {
-  return json_fields::one_line(json_fields::encode(value));
+  return json_writer::write(value);
 }
 
 template <class T>

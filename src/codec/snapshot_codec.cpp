@@ -1,6 +1,7 @@
 #include "codec/snapshot_codec.h"
 
 #include "codec/json_fields.h"
+#include "codec/json_writer.h"
 
 namespace gpuward {
 
@@ -8,7 +9,7 @@ using json_fields::Json;
 
 std::string encode_snapshot(const Snapshot& snapshot) {
   Json json = {{kSnapshotKey, kSnapshotVersion}};
-  json.update(json_fields::encode(snapshot));
+  json.update(Json::parse(json_writer::write(snapshot)));
   return json.dump(1, ' ', true, Json::error_handler_t::replace);
 }
 

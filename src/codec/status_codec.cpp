@@ -4,6 +4,7 @@
 
 #include "codec/job_fields.h"
 #include "codec/json_fields.h"
+#include "codec/json_writer.h"
 #include "codec/life_cycle_fields.h"
 
 namespace gpuward {
@@ -24,7 +25,7 @@ bool is_consistent(const AgentStatus& status) {
 
 template <class T>
 std::string to_json(const T& value) {
-  return json_fields::one_line(json_fields::encode(value));
+  return json_writer::write(value);
 }
 
 template <class T>

@@ -36,7 +36,9 @@ class LiveFleet {
 
   void apply(Changes changes);
   // Readings that go with another profile than the stored one are left out.
-  void hear(const std::string& node, std::int64_t serial, Pulse pulse, double at);
+  void hear(const std::string& name, std::int64_t serial, Pulse pulse, double at);
+
+  void forget_silences(double ended_before);
 
   [[nodiscard]] const Nodes& nodes() const { return nodes_; }
   [[nodiscard]] const LiveNode* node(std::string_view name) const;
@@ -46,7 +48,7 @@ class LiveFleet {
 
   // Those that are not settled, and so some that have cleared.
   [[nodiscard]] const std::map<std::int64_t, FleetIncident>& incidents() const { return incidents_; }
-  [[nodiscard]] std::vector<const FleetIncident*> open_incidents_of(const std::string& node) const;
+  [[nodiscard]] std::vector<const FleetIncident*> open_incidents_of(const std::string& node) const;  // the worst first
   [[nodiscard]] Number silenced_until(const FleetIncident& incident, double now) const;
 
   [[nodiscard]] const std::map<std::int64_t, Silence>& silences() const { return silences_; }  // some may have ended

@@ -22,13 +22,14 @@ class DatabaseLink {
 
   DatabaseLink(EventLoop& loop, DatabaseAddress address, Handlers handlers);
 
-  Result<void> start();  // blocks until the stored state has been handed over
-  void stop();
+  Result<void> start();                   // blocks until the stored state has been handed over
+  void stop(std::function<void()> done);  // so that another hub may lead at once
 
   // `change` runs in another thread, and perhaps twice: a transaction that fails is tried again one change at a time.
   // `done` runs on the loop, once what it changed has been handed over.
   void write(Change change, Done done = {});
   void share(SharedPulse pulse);
+  void once_current(std::function<void()> done);  // when all that is stored by now has been handed over
 
   // `query` is given a HubStore in another thread, and `done` its result on the loop.
   void read(auto query, auto done) {
@@ -61,6 +62,7 @@ class DatabaseLink {
   HubStore write_store_;
   HubStore read_store_;
   std::deque<Waiting> waiting_;
+  std::vector<std::function<void()>> awaiting_news_;
   std::vector<SharedPulse> pulses_;
   Text problem_;
   double sound_since_ = 0;
@@ -68,6 +70,7 @@ class DatabaseLink {
   double next_heartbeat_at_ = 0;
   double leads_until_ = 0;
   std::int64_t other_hubs_ = 0;
+  bool is_stopping_ = false;
   Timer timer_;
   Worker writer_;
   Worker reader_;

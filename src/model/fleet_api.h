@@ -76,7 +76,7 @@ struct Overview {
   std::vector<FleetSample> trend;    // the last hour, oldest first
   std::int64_t attention_count = 0;  // without the silenced, and the parts of others
   std::int64_t silenced_count = 0;
-  std::vector<Attention> attention;  // the first 100: what needs a person, then the most severe, then the newest
+  std::vector<Attention> attention;  // the first 100: the most severe, then what needs a person, then the newest
   std::vector<NodeStep> steps;       // the last 20 in any node's life cycle, newest first
 };
 

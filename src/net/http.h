@@ -49,7 +49,8 @@ Result<std::shared_ptr<TlsIdentity>> load_tls_identity(const std::string& certif
 
 struct HttpLimits {
   std::size_t connections = 128;
-  // From a request without its body, so that a stranger is refused before anything large is read.
+  // From a request without its body, so that a stranger is refused before anything large is read. With 0 the
+  // handler is called without the body, to say why.
   std::function<std::size_t(const HttpRequest&)> largest_body = [](const HttpRequest&) { return 4 << 10; };
 };
 

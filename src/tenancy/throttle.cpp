@@ -1,21 +1,17 @@
 #include "tenancy/throttle.h"
 
-#include <algorithm>
-
 namespace gpuward::lab {
 
 Ruling<void> Throttle::admit(std::int64_t uid, double now_s) {
   if (uid == 0) return {};
   Use& use = users_[uid];
-  use.spent = std::max(use.spent - (now_s - std::exchange(use.at, now_s)) * kPerSecond, 0.0);
   if (use.open >= kMostOpenEach)
     return refuse(Rule::limit, "a user can have {} lab commands running at once; end some", kMostOpenEach);
   if (open_ >= kMostOpen)
     return refuse(Rule::limit, "{} lab commands are running, which is the most; an administrator can end some",
                   kMostOpen);
-  if (use.spent + 1 > kBurst)
+  if (!use.commands.spend(1, now_s))
     return refuse(Rule::limit, "a user can give {} lab commands a second; try again in a moment", kPerSecond);
-  ++use.spent;
   ++use.open;
   ++open_;
   return {};

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/budget.h"
 #include "tenancy/ruling.h"
 
 namespace gpuward::lab {
@@ -20,8 +21,7 @@ class Throttle {
  private:
   struct Use {
     int open = 0;
-    double spent = 0;
-    double at = 0;
+    Budget commands{kPerSecond, kBurst};
   };
 
   std::map<std::int64_t, Use> users_;

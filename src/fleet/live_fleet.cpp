@@ -1,0 +1,141 @@
+#include "fleet/live_fleet.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace gpuward::fleet {
+namespace {
+
+std::size_t end_of_digits(std::string_view text, std::size_t from) {
+  while (from < text.size() && is_digit(text[from])) ++from;
+  return from;
+}
+
+bool has_same_gpus(const NodeProfile& a, const NodeProfile& b) {
+  return std::ranges::equal(a.gpus, b.gpus, {}, &GpuProfile::uuid, &GpuProfile::uuid);
+}
+
+}  // namespace
+
+bool NaturalOrder::operator()(std::string_view a, std::string_view b) const {
+  std::size_t at = 0;
+  while (at < a.size() && at < b.size() && a[at] == b[at]) ++at;
+  // Of two numbers that begin at the same place, the shorter comes first.
+  const bool is_in_number =
+      (at > 0 && is_digit(a[at - 1])) || (at < a.size() && at < b.size() && is_digit(a[at]) && is_digit(b[at]));
+  if (is_in_number && end_of_digits(a, at) != end_of_digits(b, at)) return end_of_digits(a, at) < end_of_digits(b, at);
+  return a.substr(at) < b.substr(at);
+}
+
+void LiveFleet::apply(Changes changes) {
+  if (changes.is_whole) {
+    std::set<std::string_view> names;
+    for (const Member& member : changes.members) names.insert(member.name);
+    std::erase_if(nodes_, [&](const auto& entry) { return !names.contains(entry.first); });
+    gpus_ = 0;
+    for (const auto& [name, node] : nodes_) gpus_ += node.profile().gpus.size();
+    incidents_.clear();
+    open_by_node_.clear();
+    silences_.clear();
+    orders_.clear();
+  }
+  for (Member& member : changes.members) apply(std::move(member));
+  for (FleetIncident& incident : changes.incidents) apply(std::move(incident));
+  for (Silence& silence : changes.silences) silences_[silence.id] = std::move(silence);
+  for (Order& order : changes.orders) {
+    orders_.erase(order.id);
+    if (!order.end) orders_[order.id] = std::move(order);
+  }
+}
+
+void LiveFleet::forget_silences(double ended_before) {
+  std::erase_if(silences_, [&](const auto& entry) { return static_cast<double>(entry.second.until) < ended_before; });
+}
+
+void LiveFleet::apply(Member member) {
+  const auto [place, is_new] = nodes_.try_emplace(member.name);
+  LiveNode& node = place->second;
+  if (!is_new) gpus_ -= node.profile().gpus.size();
+  if (member.standing == Standing::forgotten) {
+    nodes_.erase(place);
+    return;
+  }
+  gpus_ += member.profile->gpus.size();
+  if (!is_new && member.credential_hash != node.member.credential_hash) node.serial = 0;
+  if (!is_new && !has_same_gpus(*member.profile, node.profile())) {
+    node.pulse.clear();
+    node.job_since.clear();
+    node.trace = {};
+  }
+  node.serial = std::max(node.serial, member.serial);
+  node.member = std::move(member);
+}
+
+void LiveFleet::apply(FleetIncident incident) {
+  if (incident.node && !incident.cleared_at) {
+    open_by_node_[*incident.node].insert(incident.id);
+  } else if (const auto open = open_by_node_.find(incident.node.value_or("")); open != open_by_node_.end()) {
+    open->second.erase(incident.id);
+    if (open->second.empty()) open_by_node_.erase(open);
+  }
+  if (incident.is_settled && incident.cleared_at) {
+    incidents_.erase(incident.id);
+  } else {
+    incidents_[incident.id] = std::move(incident);
+  }
+}
+
+void LiveFleet::hear(const std::string& name, std::int64_t serial, Pulse pulse, double at) {
+  const auto found = nodes_.find(name);
+  if (found == nodes_.end() || found->second.member.standing != Standing::joined) return;
+  LiveNode& node = found->second;
+  if (serial < node.serial) return;
+  node.serial = serial;
+  node.heard_at = at;
+  if (pulse.profile_digest != node.member.profile_digest || pulse.gpus.size() != node.profile().gpus.size()) {
+    node.pulse.clear();
+    return;
+  }
+  node.job_since.resize(pulse.gpus.size(), at);
+  for (std::size_t gpu = 0; gpu < pulse.gpus.size(); ++gpu) {
+    if (node.pulse.empty() || node.pulse[gpu].job != pulse.gpus[gpu].job) node.job_since[gpu] = at;
+  }
+  node.trace.add(at, pulse.gpus, Trace::capacity_for(gpus_));
+  node.pulse = std::move(pulse.gpus);
+}
+
+const LiveNode* LiveFleet::node(std::string_view name) const {
+  const auto found = nodes_.find(name);
+  return found == nodes_.end() ? nullptr : &found->second;
+}
+
+Seconds LiveFleet::patience_with(const LiveNode& node) const {
+  constexpr double kLongestInterval = 60;
+  return std::max(silent_after_, Seconds(3 * std::min(node.profile().interval_s, kLongestInterval)));
+}
+
+bool LiveFleet::is_silent(const LiveNode& node, double now) const {
+  return !node.heard_at || node.member.standing != Standing::joined ||
+         Seconds(now - *node.heard_at) > patience_with(node);
+}
+
+std::vector<const FleetIncident*> LiveFleet::open_incidents_of(const std::string& node) const {
+  std::vector<const FleetIncident*> open;
+  if (const auto ids = open_by_node_.find(node); ids != open_by_node_.end()) {
+    for (const std::int64_t id : ids->second) open.push_back(&incidents_.at(id));
+  }
+  std::ranges::stable_sort(open, std::greater(), [](const FleetIncident* each) { return each->finding.severity; });
+  return open;
+}
+
+Number LiveFleet::silenced_until(const FleetIncident& incident, double now) const {
+  Number until;
+  for (const auto& [id, silence] : silences_) {
+    const bool covers = silence.incident ? silence.incident == incident.id : silence.node == incident.node;
+    if (covers && static_cast<double>(silence.until) > now) until = std::max(until, Number(silence.until));
+  }
+  return until;
+}
+
+}  // namespace gpuward::fleet
