@@ -121,6 +121,10 @@ Result<Container> parse_container(std::string_view json) {
   container.started_at = time_of(at(state, "StartedAt"));
   // Between restarts a container counts as running, and has no process.
   if (container.pid <= 0) container.ended_at = time_of(at(state, "FinishedAt"));
+  if (container.ended_at && at(state, "ExitCode").is_number()) {
+    const std::string code = fmt::format("exit code {:.0f}", number(at(state, "ExitCode")));
+    container.outcome = at(state, "OOMKilled") == true ? fmt::format("OOMKilled ({})", code) : code;
+  }
   container.is_in_a_pod = at(at(config, "Labels"), "io.kubernetes.pod.uid").is_string() &&
                           contains(text(at(at(whole, "HostConfig"), "CgroupParent")), "kubepods");
   container.cpus = cpus_of(at(whole, "HostConfig"));
@@ -133,8 +137,10 @@ std::vector<LifeEvent> parse_events(std::string_view json_lines) {
   while (!json_lines.empty()) {
     const Json event = parse(take_line(json_lines));
     const std::string action = text(at(event, "Action"));
+    const Number code = parse_integer(text(at(at(at(event, "Actor"), "Attributes"), "exitCode")));
+    const Text outcome = code ? Text(fmt::format("exit code {}", *code)) : std::nullopt;
     if (std::string id = text(at(at(event, "Actor"), "ID")); is_id(id) && (action == "start" || action == "die"))
-      events.push_back({std::move(id), action == "start", number(at(event, "timeNano")) / 1e9});
+      events.push_back({std::move(id), action == "start", number(at(event, "timeNano")) / 1e9, outcome});
   }
   return events;
 }

@@ -19,6 +19,7 @@ struct Container {
   Number uid;            // if it was told to run as a number
   Decimal started_at;
   Decimal ended_at;
+  Text outcome;  // once it has ended
   Decimal cpus;
   bool is_in_a_pod = false;  // through cri-dockerd
 
@@ -34,6 +35,7 @@ struct LifeEvent {
   std::string id;
   bool is_start = false;
   double at = 0;
+  Text outcome;  // of an end
 };
 
 // An id goes into the path of a request.

@@ -114,6 +114,9 @@ NodeJob job_in(const SlurmRecord& record, std::string_view node) {
   // A job that is cancelled while suspended is given the time of its suspension as its end, and had its GPUs all along.
   if (!holds(kHolding, state) && record["SuspendTime"] == record["EndTime"]) return job;
   job.state = holds(kHolding, state) ? State::running : job.ended_at >= job.started_at ? State::ended : State::not_here;
+  // These two hide how it ended, until its last node has let go of it.
+  if (job.state == State::ended && state != "COMPLETING" && state != "STAGE_OUT")
+    job.workload.outcome = text_of(record, "JobState");
   return job;
 }
 

@@ -114,6 +114,7 @@ void Roll::see(const Sighting& sighting, double now) {
   // Of one that has ended less is known, or other things: a container's user, or the count of a requeued job's
   // restarts.
   if (!record->is_announced || !sighting.ended_at) record->workload = workload;
+  if (workload.outcome) record->workload.outcome = workload.outcome;
   record->run = sighting.run;
   record->is_announced = true;
   record->has_allocation = record->has_allocation || sighting.devices;

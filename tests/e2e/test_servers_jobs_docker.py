@@ -48,6 +48,7 @@ def test_containers_get_their_energy_and_gpu_seconds_across_a_kill_of_the_agent(
     train, idle = jobs.finished("train"), jobs.finished("idle")
     assert [(fault["code"], fault["gpu"]) for fault in train["faults"]] == [("xid:48", UUID[1])] and idle["faults"] == []
     assert train["diagnoses"][:2] == ["hardware-fault", "some-gpus-unused"] and idle["diagnoses"] == ["gpus-unused"]
+    assert train["outcome"] == "exit code 137"
     assert train["host"]["cpus"] > 0.1 > idle["host"]["cpus"] and train["cpus_given"] == 1 and train["image"] == "rig:1"
     assert {job["name"] for job in jobs.all()} == {"train", "idle"} and idle["uid"] == owner == docker.socket.stat().st_uid
 
@@ -69,6 +70,7 @@ def test_a_container_that_removes_itself_or_is_restarted_has_its_true_times(agen
 
     job = jobs.finished(gone[:6])
     assert before - started <= job["gpu_seconds"] <= after - started + 0.1 and not job["end_is_estimate"]
+    assert job["outcome"] == "exit code 137"
     assert job["devices"][0]["energy_measured_seconds"] < job["gpu_seconds"]
     assert [run["state"] for run in jobs.one("again", lambda job: len(job["runs"]) == 2)["runs"]] == ["finished", "running"]
 

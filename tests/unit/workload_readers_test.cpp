@@ -87,6 +87,15 @@ TEST(SlurmAllocations, GpusAndShardsAreReadAndACountAloneIsUnknown) {
   EXPECT_EQ(parse_node_job(recorded_job(), "1", "node-41").value().state, NodeJob::State::not_here);
 }
 
+TEST(SlurmAllocations, AnOutcomeIsTheStateOfAJobThatHasLetGoOfItsNodes) {
+  const auto outcome = [](const std::string& state) {
+    const std::string text = replace_all(recorded_job(), "JobState=RUNNING", "JobState=" + state);
+    return parse_node_job(text, "1", "node-40").value().workload.outcome;
+  };
+  for (const char* state : {"COMPLETED", "FAILED", "NODE_FAIL", "TIMEOUT"}) EXPECT_EQ(outcome(state), state);
+  for (const char* state : {"RUNNING", "COMPLETING", "PENDING", "REQUEUED"}) EXPECT_EQ(outcome(state), std::nullopt);
+}
+
 TEST(Disks, PartitionsAndStackedDevicesAreLeftOut) {
   std::string text;
   for (const char* name : {"loop0", "sda", "sda1", "sdaa", "nvme0n1", "nvme0n1p2", "nvme0n10", "dm-0", "md127"})

@@ -49,7 +49,8 @@ void DockerSurvey::add_sighting(const docker::Container& container) {
                                           .uid = uid,
                                           .user = uid ? name_of_user(*uid) : std::nullopt,
                                           .image = container.image,
-                                          .cpus = container.cpus ? container.cpus : first.occupant.cpus},
+                                          .cpus = container.cpus ? container.cpus : first.occupant.cpus,
+                                          .outcome = container.outcome},
                              .run = fmt::format("{:.3f}", *container.started_at),
                              .started_at = *container.started_at,
                              .ended_at = container.ended_at,
@@ -85,9 +86,9 @@ Result<void> DockerSurvey::try_to_look() {
   if (!ids) return fail(ids.error());
 
   std::set<std::string> to_inspect;
-  for (const auto& [id, is_start, at] : *events) {
+  for (const auto& [id, is_start, at, outcome] : *events) {
     if (is_start) to_inspect.insert(id);
-    if (!is_start && is_awaited(id)) news_.endings.push_back({{WorkloadKind::docker, id}, at});
+    if (!is_start && is_awaited(id)) news_.endings.push_back({{WorkloadKind::docker, id}, at, outcome});
   }
   for (const JobRecord* record : awaited_) {
     if (!holds(*ids, record->workload.ref.id)) to_inspect.insert(record->workload.ref.id);

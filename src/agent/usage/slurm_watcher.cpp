@@ -10,6 +10,7 @@ namespace gpuward {
 namespace {
 
 constexpr Seconds kLongestInquiry{120};
+constexpr double kLongestCompletingSeconds = 120;  // the answer must come before the ledger closes the record
 constexpr std::size_t kMostQuestions = 4096;
 
 bool has_step_of(const std::vector<LocalStep>& steps, const std::string& job) {
@@ -20,9 +21,13 @@ bool has_step_of(const std::vector<LocalStep>& steps, const std::string& job) {
 
 SlurmWatcher::SlurmWatcher(EventLoop& loop, const Site& site, const std::vector<Gpu>& gpus, const Ledger& ledger,
                            std::function<void(const News&)> on_news)
-    : site_(site), gpus_(gpus), ledger_(ledger), on_news_(std::move(on_news)), job_(loop), poll_timer_(loop, [this] {
-        poll();
-      }) {}
+    : site_(site),
+      gpus_(gpus),
+      ledger_(ledger),
+      on_news_(std::move(on_news)),
+      job_(loop),
+      poll_timer_(loop, [this] { poll(); }),
+      outcome_timer_(loop, [this] { ask_for_outcomes(); }) {}
 
 const JobRecord* SlurmWatcher::find_running(const std::string& job) const {
   for (const JobRecord* record : ledger_.awaiting_their_end(WorkloadKind::slurm)) {
@@ -81,6 +86,26 @@ void SlurmWatcher::inquire_if_due() {
   job_.start(std::move(child), kLongestInquiry, [this](const Result<Job::End>& end) { end_inquiry(end); });
 }
 
+// With growing pauses, since an epilog can be slow on any of a job's nodes.
+void SlurmWatcher::await_outcomes(const std::vector<Sighting>& sightings) {
+  for (const Sighting& sighting : sightings) {
+    if (!sighting.ended_at || sighting.workload.outcome) continue;
+    completing_.insert(sighting.workload.ref.id);
+    outcome_timer_.start_by(Seconds(std::clamp(precise_time_now() - *sighting.ended_at, 2.0, 30.0)));
+  }
+}
+
+void SlurmWatcher::ask_for_outcomes() {
+  const std::set<std::string> jobs = std::exchange(completing_, {});
+  for (const JobRecord* record : ledger_.announced(WorkloadKind::slurm)) {
+    const Workload& job = record->workload;
+    if (jobs.contains(job.ref.id) && !job.outcome && !record->devices.empty() &&
+        record->ended_at > precise_time_now() - kLongestCompletingSeconds)
+      questions_.jobs.insert(job.ref.id);
+  }
+  inquire_if_due();
+}
+
 void SlurmWatcher::end_inquiry(const Result<Job::End>& end) {
   auto answers = end.and_then([](const Job::End& ended) { return wire::decode<SlurmAnswers>(ended.last_line); });
   if (!answers) {
@@ -92,6 +117,7 @@ void SlurmWatcher::end_inquiry(const Result<Job::End>& end) {
   }
   questions_.gpus_in_use = answers->gpus_in_use;
   if (answers->spool_folder) spool_folder_ = answers->spool_folder;
+  await_outcomes(answers->news.sightings);
   has_failed_ = answers->news.problem.has_value();
   inquire_if_due();
   on_news_(answers->news);

@@ -26,7 +26,9 @@ class SlurmWatcher {
 
  private:
   void poll();
+  void await_outcomes(const std::vector<Sighting>& sightings);
   void inquire_if_due();
+  void ask_for_outcomes();
   void end_inquiry(const Result<Job::End>& end);
   [[nodiscard]] const JobRecord* find_running(const std::string& job) const;
 
@@ -36,9 +38,11 @@ class SlurmWatcher {
   std::function<void(const News&)> on_news_;
   Job job_;
   Timer poll_timer_;
+  Timer outcome_timer_;
 
   SlurmQuestions questions_;
   std::set<std::string> being_asked_;
+  std::set<std::string> completing_;  // Slurm does not show yet how these ended
   std::vector<LocalStep> steps_;
   Text spool_folder_;
   bool has_slurm_ = false;
