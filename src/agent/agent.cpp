@@ -53,7 +53,11 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
                       if (pause_has_an_end_) static_cast<void>(resume());
                     }),
       status_{.version = GPUWARD_VERSION, .root = root_, .started_at = unix_time_now()},
-      accountant_(loop, {settings_.config, root_, settings_.config.agent.state_dir}, status_) {}
+      accountant_(loop, {settings_.config, root_, settings_.config.agent.state_dir}, status_),
+      uplink_(loop, {settings_.config, root_, settings_.config.agent.state_dir}, store_,
+              {[this]() -> const AgentStatus& { return status(); },
+               [this]() -> const std::vector<Incident>& { return monitor_.memory().incidents; },
+               [this] { return accountant_.holdings(); }, [this] { keeper_.on_node_changed(); }}) {}
 
 void Agent::start(std::function<void()> on_ready) {
   on_ready_ = std::move(on_ready);
@@ -74,6 +78,7 @@ void Agent::apply_settings() {
   host_.configure(config.agent.host_interval, config.timeout);
   site_.configure(config.agent.site_checks, host_name_);
   node_watcher_.restart();
+  uplink_.restart();
   notifier_.configure(config.agent.notify);
   status_.freshness_s = std::max(3 * config.agent.interval.count(), 2.0);
   status_.unsupported_fields = settings_.dcgm.unsupported();
@@ -166,6 +171,7 @@ void Agent::judge() {
   if (on_ready_) std::exchange(on_ready_, nullptr)();
   keeper_.on_verdict();  // which brings the rest of the status up to date
   accountant_.on_verdict(outcome.changes, std::exchange(has_new_round_, false));
+  uplink_.on_verdict(outcome.changes);
 }
 
 // Before anyone can see the new verdict, so that nothing is reported and then lost.
@@ -182,6 +188,7 @@ void Agent::record(const Outcome& outcome) {
 }
 
 void Agent::on_step(const Step& step) {
+  uplink_.post_soon();
   // With no record of what has been told, as when the hooks ran before there was an agent, only the latest is news.
   constexpr double kNewsSeconds = 600;
   const Number told = monitor_.memory().last_step;

@@ -12,6 +12,7 @@
 #include "agent/sampler.h"
 #include "agent/site_checks.h"
 #include "agent/test_watcher.h"
+#include "agent/uplink/uplink.h"
 #include "agent/usage/accountant.h"
 #include "monitor/monitor.h"
 #include "store/history_store.h"
@@ -19,7 +20,7 @@
 
 namespace gpuward {
 
-// Wires the sources to the monitor, and the monitor to the store, the notifier and the life cycle.
+// Wires the sources to the monitor, and the monitor to the store, the notifier, the life cycle and the hubs.
 class Agent {
  public:
   Agent(EventLoop& loop, std::string root, AgentSettings settings);
@@ -37,6 +38,7 @@ class Agent {
   [[nodiscard]] const AgentStatus& status();
   [[nodiscard]] const AgentSettings& settings() const { return settings_; }
   [[nodiscard]] Accountant& accountant() { return accountant_; }
+  [[nodiscard]] Uplink& uplink() { return uplink_; }
   [[nodiscard]] std::vector<PeerGpu> peers() const { return peers_.recent(steady_seconds()); }
 
  private:
@@ -79,6 +81,7 @@ class Agent {
   std::function<void()> on_ready_;
   AgentStatus status_;
   Accountant accountant_;
+  Uplink uplink_;
   Text storage_problem_;
   Text outside_work_;
   double may_judge_at_ = 0;

@@ -47,6 +47,7 @@ std::string render_metrics(Agent& agent, Number only_user) {
   MetricsPage page;
   agent.settings().dcgm.write(status, users, page);
   write_own_metrics(status, page);
+  if (const auto uplink = agent.uplink().status()) write_uplink_metrics(*uplink, page);
   write_workload_metrics(holdings, page);
   write_lab_metrics(agent.accountant().lab(), everyones, page);  // as lab status shows them to anyone
   return page.take();
@@ -90,7 +91,7 @@ HttpResponse read_only(Agent& agent, const HttpRequest& request) {
   if (request.method != "GET") return {405, "only GET is allowed\n"};
   // Alive, whatever the GPUs do: a supervisor that kills the agent for a sick GPU silences the report of it.
   if (request.path == "/healthz" || request.path == "/health") return {200, "ok\n"};
-  if (request.path == "/v1/status") return {200, render_status_json(agent.status()), kJson};
+  if (request.path == "/v1/status") return {200, render_status_json(agent.status(), agent.uplink().status()), kJson};
   if (request.path != "/metrics") return {404, "try /metrics, /healthz or /v1/status\n"};
   return {200, render_metrics(agent, ordinary_user(request)), "text/plain; version=0.0.4; charset=utf-8"};
 }

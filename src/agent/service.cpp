@@ -69,6 +69,7 @@ Result<void> run_agent(const std::string& root, AgentSettings settings,
     network->start();
     if (local) local->start();
     journal("listening on {}", network->address());
+    agent.uplink().start(network->address());
     tell_systemd("READY=1");
     if (interval) watchdog.start(*interval);
   });

@@ -142,6 +142,20 @@ void HistoryStore::add_cleared(const Incident& incident) {
   cleared_.push_back(incident);
 }
 
+std::optional<std::vector<Incident>> HistoryStore::cleared_after(std::int64_t id, std::int64_t most) {
+  if (!database_) return std::nullopt;
+  std::vector<Incident> incidents;
+  database_->run(
+      "SELECT id, finding, opened_at, cleared_at, cleared_by FROM incidents WHERE id > ? AND +cleared_at IS NOT NULL "
+      "ORDER BY id LIMIT ?",
+      {id, most}, [&](const Row& row) {
+        if (auto finding = from_json<Finding>(row.view(1).value_or("")))
+          incidents.push_back(
+              {row.number(0).value_or(0), std::move(*finding), row.number(2).value_or(0), row.number(3), row.text(4)});
+      });
+  return succeeded() ? std::optional(std::move(incidents)) : std::nullopt;
+}
+
 void HistoryStore::add_log_line(std::string_view line) {
   if (log_lines_.size() < kMostLogLines) add_once(log_lines_, line);
 }

@@ -34,6 +34,8 @@ class HistoryStore {
   std::optional<StoredState> load();
 
   void add_cleared(const Incident& incident);
+  // The first `most` stored ones after that id; nothing while the database is out of reach.
+  std::optional<std::vector<Incident>> cleared_after(std::int64_t id, std::int64_t most);
   void add_log_line(std::string_view line);
   [[nodiscard]] bool has_new_log_lines() const { return log_lines_.size() > log_lines_saved_; }
 

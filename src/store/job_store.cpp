@@ -118,6 +118,27 @@ Result<void> JobStore::save(const Checkpoint& open, std::span<const JobRecord> c
   });
 }
 
+Result<Page<JobRecord>> JobStore::read_closed_after(Bookmark after, std::int64_t most) const {
+  Page<JobRecord> page;
+  if (!path_exists(path_)) return page;
+  const auto read = [&](Database& database) {
+    page = read_page<JobRecord>(
+        database, "SELECT number, record FROM jobs JOIN details USING (number) WHERE is_closed AND NOT is_step", after,
+        most);
+  };
+  return use(false, read).map([&] { return std::move(page); });
+}
+
+Result<std::vector<JobRecord>> JobStore::read_open() const {
+  std::vector<JobRecord> records;
+  if (!path_exists(path_)) return records;
+  const auto read = [&](Database& database) {
+    database.run("SELECT record FROM jobs JOIN details USING (number) WHERE NOT is_closed AND NOT is_step", {},
+                 [&](const Row& row) { records.push_back(record_in<JobRecord>(database, row)); });
+  };
+  return use(false, read).map([&] { return std::move(records); });
+}
+
 Result<JobAnswer> JobStore::answer(const JobQuery& query, const JobRowSink& sink) const {
   JobAnswer answer;
   if (!path_exists(path_)) return answer;

@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "model/census.h"
 #include "model/job_report.h"
+#include "store/bookmark.h"
 #include "store/sqlite.h"
 
 namespace gpuward {
@@ -30,6 +31,10 @@ class JobStore {
 
   // With a sink, the rows of a list go to it, and not into the answer.
   [[nodiscard]] Result<JobAnswer> answer(const JobQuery& query, const JobRowSink& sink = {}) const;
+
+  // Whole records, without those of steps: the final ones in the order in which they closed, and the rest.
+  [[nodiscard]] Result<Page<JobRecord>> read_closed_after(Bookmark after, std::int64_t most) const;
+  [[nodiscard]] Result<std::vector<JobRecord>> read_open() const;
 
  private:
   [[nodiscard]] Result<void> use(bool writes, const std::function<void(Database&)>& work) const;

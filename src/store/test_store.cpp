@@ -66,6 +66,14 @@ Result<std::vector<TestRun>> TestStore::read_runs() const {
   return database_.read(query).map([&] { return std::move(runs); });
 }
 
+Result<Page<TestRun>> TestStore::read_runs_after(Bookmark after, std::int64_t most) const {
+  Page<TestRun> page;
+  const auto query = [&](Database& database) {
+    page = read_page<TestRun>(database, "SELECT id AS number, record FROM runs", after, most);
+  };
+  return database_.read(query).map([&] { return std::move(page); });
+}
+
 Result<void> TestStore::recall_usual_speeds(std::vector<TestResult>& results) const {
   return database_.read([&](Database& database) {
     for (TestResult& result : results) {

@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "model/active_test.h"
+#include "store/bookmark.h"
 #include "store/shared_database.h"
 
 namespace gpuward {
@@ -15,9 +16,10 @@ class TestStore {
  public:
   explicit TestStore(std::string state_dir);
 
-  // These three find nothing, and do not fail, where no test has run.
+  // These four find nothing, and do not fail, where no test has run.
   [[nodiscard]] Result<TestRecord> read_record() const;
   [[nodiscard]] Result<std::vector<TestRun>> read_runs() const;  // oldest first
+  [[nodiscard]] Result<Page<TestRun>> read_runs_after(Bookmark after, std::int64_t most) const;
   [[nodiscard]] Result<void> recall_usual_speeds(std::vector<TestResult>& results) const;
 
   [[nodiscard]] SharedDatabase::Stamp stamp() const { return database_.stamp(); }

@@ -71,7 +71,7 @@ Json incident_json(const fleet::FleetIncident& incident) {
 
 }  // namespace json_parts
 
-std::string render_status_json(const AgentStatus& status) {
+std::string render_status_json(const AgentStatus& status, const std::optional<UplinkStatus>& uplink) {
   Json json = json_parts::report_json({.nodes = {status.fresh_report()}});
   json["agent"] = {{"version", status.version},
                    {"started_at", date_json(status.started_at)},
@@ -87,6 +87,12 @@ std::string render_status_json(const AgentStatus& status) {
                                     {"obstacle", name_of(cycle->obstacle)},
                                     {"scheduler_up", or_null(cycle->scheduler_answers)}}
                              : Json();
+  json["uplink"] = uplink ? Json{{"hub_up", uplink->hub.has_value()},
+                                 {"hub", or_null(uplink->hub)},
+                                 {"problem", or_null(uplink->problem)},
+                                 {"records_waiting", uplink->records_waiting},
+                                 {"records_dropped", uplink->records_dropped}}
+                          : Json();
   return dump(json);
 }
 

@@ -5,12 +5,13 @@
 
 #include "model/memory.h"
 #include "model/status.h"
+#include "model/uplink_status.h"
 #include "views/style.h"
 
 namespace gpuward {
 
 // The JSON of `check`, with an "agent" object added.
-std::string render_status_json(const AgentStatus& status);
+std::string render_status_json(const AgentStatus& status, const std::optional<UplinkStatus>& uplink = {});
 
 // What a webhook or a command is told.
 std::string render_change_json(const Change& change, const NodeReport& node);

@@ -6,6 +6,7 @@
 #include "model/lab.h"
 #include "model/metric_choice.h"
 #include "model/status.h"
+#include "model/uplink_status.h"
 #include "model/workload.h"
 #include "views/metrics_page.h"
 #include "views/pod_series.h"
@@ -48,6 +49,7 @@ class DcgmMetrics {
 
 // The gpuward_* families.
 void write_own_metrics(const AgentStatus& status, MetricsPage& page);
+void write_uplink_metrics(const UplinkStatus& uplink, MetricsPage& page);
 void write_workload_metrics(const std::vector<Holding>& holdings, MetricsPage& page);
 
 void write_lab_metrics(const lab::Survey& survey, const std::vector<Holding>& holdings, MetricsPage& page);

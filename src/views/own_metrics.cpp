@@ -132,6 +132,15 @@ void write_life_cycle(const LifeCycleStatus& cycle, MetricsPage& page) {
 
 }  // namespace
 
+void write_uplink_metrics(const UplinkStatus& uplink, MetricsPage& page) {
+  page.family("gpuward_hub_up", "gauge", "1 if a hub takes this node's reports.")
+      .sample({}, count(uplink.hub.has_value()));
+  page.family("gpuward_hub_records_waiting", "gauge", "Records that no hub has taken yet.")
+      .sample({}, count(uplink.records_waiting));
+  page.family("gpuward_hub_records_dropped_total", "counter", "Records dropped for want of room, or refused by a hub.")
+      .sample({}, count(uplink.records_dropped));
+}
+
 void write_own_metrics(const AgentStatus& status, MetricsPage& page) {
   write_verdicts(status, page);
   write_memory(status, page);

@@ -1,0 +1,103 @@
+#include "agent/uplink/orders.h"
+
+#include <algorithm>
+
+#include "agent/life_cycle/requests.h"
+#include "agent/node_test.h"
+
+namespace gpuward::uplink {
+namespace {
+
+using End = NodeOutcome::End;
+
+std::string who_and_why(const fleet::Order& order) {
+  return fmt::format("{} ({}, from the hub)", order.reason.empty() ? "a test" : order.reason, order.by);
+}
+
+NodeOutcome test_in_place(const fleet::Order& order, const Site& site, const std::function<bool()>& wants_to_stop) {
+  const std::int64_t level = order.level.value_or(1);
+  const auto outcome = test_node({.level = level, .root = site.root, .state_dir = site.state_dir}, site.config,
+                                 {[](std::string_view /*test*/, Seconds /*left*/) {}, wants_to_stop});
+  if (!outcome) return {order.node, End::unknown, outcome.error().message};
+  const NodeReport& report = outcome->report;
+  const auto& results = outcome->run.results;
+  const std::string worst = report.findings.empty() ? "" : ": " + report.findings.front().summary;
+  if (report.verdict == Verdict::drain)
+    return {order.node, End::failed, fmt::format("failed a level {} test{}", level, worst)};
+  if (report.verdict == Verdict::unknown) {
+    const auto left_out = std::ranges::find(results, TestEnd::not_run, &TestResult::end);
+    const Text why = left_out != results.end()  ? left_out->detail
+                     : report.unchecked.empty() ? Text()
+                                                : report.unchecked.back().why;
+    return {order.node, End::skipped, "not every GPU was tested: " + why.value_or("the node cannot be read")};
+  }
+  const bool warns = report.verdict == Verdict::warn;
+  return {order.node, End::done,
+          fmt::format("passed a level {} test{}", level, warns ? ", with a warning" + worst : "")};
+}
+
+// A requested test ends by returning the node, and whoever drained this one has not asked for that.
+NodeOutcome test_and_leave_drained(const fleet::Order& order, const Site& site, Scheduler& scheduler) {
+  constexpr Seconds kBetweenLooks{5};
+  Deadline next_look = deadline_in(kBetweenLooks);
+  bool is_back = false;
+  NodeOutcome outcome = test_in_place(order, site, [&] {
+    if (is_back || time_left(next_look) > Seconds(0)) return is_back;
+    const auto node = scheduler.read_node(order.node);
+    next_look = deadline_in(kBetweenLooks);
+    return is_back = node && !node->is_out;
+  });
+  if (is_back && outcome.end != End::failed) return {order.node, End::skipped, "someone resumed it during the test"};
+  if (!is_back) outcome.detail += "; it stays out, since a person drained it";
+  return outcome;
+}
+
+NodeOutcome test(const fleet::Order& order, const Site& site, const Requests& requests) {
+  const std::int64_t level = order.level.value_or(1);
+  const auto node = requests.scheduler.read_node(order.node);
+  if (!node) return {order.node, End::unknown, node.error().message};
+  if (!node->is_out) {
+    NodeOutcome outcome = requests.drain(order.node, {who_and_why(order), Tag::test_requested, level});
+    if (outcome.end == End::done)
+      outcome.detail += fmt::format("; once idle it takes a level {} test, and returns if it passes", level);
+    return outcome;
+  }
+  const std::optional<Tag> tag = node->mark ? std::optional(node->mark->tag) : std::nullopt;
+  if (tag == Tag::maintenance) return {order.node, End::skipped, "it is under maintenance: " + node->reason};
+  if (tag != Tag::manual && tag != Tag::maintenance_failed) return requests.request_test(order.node, level);
+  const auto left = requests.scheduler.clear_out(*node, {});
+  if (!left) return {order.node, End::unknown, left.error().message};
+  if (!left->awaited.empty())
+    return {order.node, End::skipped, "it is drained, but still waiting for " + left->awaited};
+  return test_and_leave_drained(order, site, requests.scheduler);
+}
+
+NodeOutcome outcome_of(const fleet::Order& order, const Site& site, bool agent_is_paused) {
+  if (order.kind == OrderKind::test && agent_is_paused)
+    return {order.node, End::skipped, "its agent is paused, so someone is working on the driver"};
+  if (!site.has_scheduler()) {
+    if (order.kind != OrderKind::test) return {order.node, End::skipped, "this node has no scheduler"};
+    return test_in_place(order, site, [] { return false; });
+  }
+  const auto scheduler = site.scheduler();
+  const Requests requests{*scheduler};
+  if (order.kind == OrderKind::test) return test(order, site, requests);
+  if (order.kind == OrderKind::resume) return requests.resume(order.node);
+  return requests.drain(order.node, {who_and_why(order), Tag::manual});
+}
+
+}  // namespace
+
+std::vector<OrderKind> orders_allowed(const Site& site) {
+  std::vector<OrderKind> allowed = site.config.uplink.allow;
+  if (!allowed.empty() && !site.has_scheduler())
+    std::erase_if(allowed, [](OrderKind kind) { return kind != OrderKind::test; });
+  return allowed;
+}
+
+fleet::OrderResult carry_out(const fleet::Order& order, const Site& site, bool agent_is_paused) {
+  NodeOutcome outcome = outcome_of(order, site, agent_is_paused);
+  return {order.id, outcome.end, std::move(outcome.detail)};
+}
+
+}  // namespace gpuward::uplink
