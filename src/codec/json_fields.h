@@ -78,6 +78,7 @@ Misfit decode(const Json& json, T& value) {
   } else if constexpr (kIsVector<T>) {
     return decode_list(json, value);
   } else if constexpr (std::is_same_v<T, Total>) {
+    if (json.is_null()) return std::nullopt;
     std::vector<double> pair;
     if (decode_list(json, pair) || pair.size() != 2) return "";
     value = {pair[0] * pair[1], pair[1]};
