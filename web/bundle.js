@@ -26,7 +26,7 @@ const { outputFiles, metafile } = await createRequire(join(folder, "package.json
   alias: Object.fromEntries(LIBRARIES.map((name) => [name, name])),
   loader: { ".html": "copy", ".svg": "copy" },
   footer: { js: notices(...LIBRARIES), css: notices("uplot") },
-  target: ["chrome111", "firefox115", "safari16.4"],
+  target: ["chrome117", "firefox121", "safari16.4"],
   outdir: "page",
   bundle: true,
   minify: true,

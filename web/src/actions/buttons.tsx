@@ -2,7 +2,7 @@ import type { FleetIncident, OrderKind } from "../api/incident_types";
 import type { NodeDetail } from "../api/node_types";
 import { useIsOperator } from "../api/session";
 import { Icon, type IconName } from "../ui/icon";
-import { type Intent, intent, NOT_AN_OPERATOR, whyNoOrders, whyNot, whyNotAllowed } from "./intent";
+import { type Intent, intent, NOT_AN_OPERATOR, whyNot, whyNotAllowed, whyNotNow } from "./intent";
 
 const LOOKS: Record<Intent["kind"], [string, IconName]> = {
   drain: ["Drain", "pause"],
@@ -47,7 +47,7 @@ export function SilenceIncident({ incident }: { incident: FleetIncident }) {
 
 export function NodeActions({ node }: { node: NodeDetail }) {
   const { name } = node.row;
-  const reasons = useIsOperator() ? [whyNotAllowed(node, ORDERS), whyNoOrders(node)] : [NOT_AN_OPERATOR];
+  const reasons = useIsOperator() ? [whyNotAllowed(node, ORDERS), whyNotNow(node, "test")] : [NOT_AN_OPERATOR];
   return (
     <>
       <span class="note">{reasons.join(" ")}</span>

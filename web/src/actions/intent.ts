@@ -26,18 +26,19 @@ export const intent = new Cell<Intent | null>(null);
 
 export const NOT_AN_OPERATOR = "Only operators can act.";
 
-/** Why the hub would refuse any order for this node. */
-export function whyNoOrders({ row, orders }: NodeDetail): string | null {
+/** Why the hub would refuse this order, even if the node allowed it. A drain need not wait for another kind. */
+export function whyNotNow({ row, orders }: NodeDetail, kind: OrderKind): string | null {
   if (row.standing !== "joined") return "This node's credential is revoked, so it takes no orders.";
   if (row.is_silent) return "This node is silent, so it takes no orders.";
-  return orders.some(({ end }) => end === null) ? "An order is already waiting for this node." : null;
+  const other = orders.find((order) => order.end === null && (kind !== "drain" || order.kind === kind));
+  return other ? `An order to ${other.kind} is already waiting for this node.` : null;
 }
 
 export function whyNotAllowed({ allows }: NodeDetail, kinds: OrderKind[]): string | null {
   const refused = kinds.filter((kind) => !allows.includes(kind));
   const list = new Intl.ListFormat("en-GB", { type: "disjunction" }).format(refused);
-  return refused.length ? `This node's own configuration does not allow the hub to ${list} it.` : null;
+  return refused.length ? `This node does not allow the hub to ${list} it.` : null;
 }
 
 export const whyNot = (node: NodeDetail, kind: OrderKind): string | null =>
-  whyNotAllowed(node, [kind]) ?? whyNoOrders(node);
+  whyNotAllowed(node, [kind]) ?? whyNotNow(node, kind);

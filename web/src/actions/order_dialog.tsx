@@ -12,10 +12,13 @@ import { type OrderIntent, whyNot } from "./intent";
 const EFFECTS: Record<OrderKind, string> = {
   drain:
     "The node will take no new work. What is running there will finish. It stays out of service until someone resumes it.",
-  test: "The node will leave service, wait for its work to finish, and test its GPUs. It returns to service if it passes, and is held if it fails.",
+  test: "The node will leave service, wait for its work to finish, and test its GPUs. It returns to service if it passes, unless a person drained it.",
   resume:
     "The node will take work again at once, with no test. The faults that it has now will not drain it again unless they recur.",
 };
+
+const TEST_IN_PLACE =
+  "The node will test its idle GPUs at once. It has no scheduler, so nothing keeps new work off them meanwhile.";
 
 function LevelField() {
   return (
@@ -48,14 +51,14 @@ export function OrderDialog({ kind, node }: OrderIntent) {
     <p class="result">
       <OrderBadge order={order} />
       {order.end === null
-        ? "The node takes the order with its next report. Closing this does not call it off."
+        ? "The node takes the order with its next report, and answers once it has carried it out. Closing this does not call it off."
         : order.detail}
     </p>
   );
   return (
     <ConfirmDialog
       title={`${capitalised(kind)} ${node}?`}
-      effect={EFFECTS[kind]}
+      effect={kind === "test" && detail?.row.life_cycle === null ? TEST_IN_PLACE : EFFECTS[kind]}
       confirm={`${capitalised(kind)} node`}
       obstacle={detail && whyNot(detail, kind)}
       send={send}

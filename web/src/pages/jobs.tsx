@@ -20,7 +20,7 @@ const ORDERS = {
   wasted: "Most wasted first",
   "gpu-hours": "Most GPU-hours first",
   energy: "Most energy first",
-  start: "By start",
+  start: "Latest first",
 };
 const GROUPINGS = { account: "Account", group: "Lab group", namespace: "Namespace", partition: "Partition" };
 const FILTERS = ["user", "account", "namespace", "node", "id", "kind"];

@@ -2,7 +2,7 @@ import { NodeActions } from "../actions/buttons";
 import type { LifeCycleStatus, NodeDetail } from "../api/node_types";
 import { useApi } from "../api/use_api";
 import { count, dateTime } from "../format";
-import { AttentionList } from "../parts/attention";
+import { NodeAttention } from "../parts/attention";
 import { UncheckedPanel } from "../parts/evidence";
 import { GpuPlots } from "../parts/gpu_plots";
 import { GpuTable } from "../parts/gpu_table";
@@ -91,7 +91,7 @@ export function NodePage({ id: name, query }: PageProps) {
             <About node={node} />
             {node.attention.length > 0 && (
               <Panel title="Open incidents" body="flush">
-                <AttentionList list={node.attention} node={node} />
+                <NodeAttention node={node} />
               </Panel>
             )}
             {node.silences.length > 0 && (

@@ -4,7 +4,7 @@ import { COSTLY, useApi } from "../api/use_api";
 import { since } from "../clock";
 import { count, whole } from "../format";
 import { MapPanel, useMap } from "../map/map_panel";
-import { AttentionList } from "../parts/attention";
+import { FleetAttention } from "../parts/attention";
 import { FleetStats, totalOf } from "../parts/fleet_stats";
 import { Steps } from "../parts/steps";
 import { WasteBars } from "../parts/waste";
@@ -28,7 +28,7 @@ function AttentionPanel({ overview: { attention, attention_count, silenced_count
   return (
     <Panel title="Needs attention" note={note.filter(Boolean).join(" · ")} tools={tools} width={7} body="scroll">
       {attention.length > 0 ? (
-        <AttentionList list={attention} />
+        <FleetAttention list={attention} />
       ) : (
         <Empty icon={nodes.unknown ? "unknown" : "healthy"}>
           <b>Nothing needs attention.</b>
@@ -51,7 +51,7 @@ export function OverviewPage({ query, overview: answer }: PageProps) {
   const map = useMap(query);
   // It waits for the map, so as not to be in its way.
   const waste = useApi<FleetJobList>(
-    map.data || map.error ? withQuery("jobs", { by: "user", since: since(86400), limit: 7 }) : null,
+    map.data || map.error ? withQuery("jobs", { by: "user", since: since(86400), limit: 6 }) : null,
     COSTLY,
   );
   const content = (overview: Overview) => {

@@ -62,60 +62,102 @@ export function AttentionButtons({
   attention: Attention;
   node?: NodeDetail;
 }) {
-  const { finding } = incident;
+  const { action, uuid } = incident.finding;
+  const needsTicket = action === "service-hardware" && uuid !== null;
   return (
     <>
-      {kind && incident.node && (
-        <ActionButton to={{ kind, node: incident.node }} look="primary" obstacle={node && whyNot(node, kind)} />
-      )}
-      {finding.action === "service-hardware" && finding.uuid && (
-        <a class="button" href={href("gpus", finding.uuid, { show: "ticket" })}>
+      {needsTicket && (
+        <a class="button primary" href={href("gpus", uuid, { show: "ticket" })}>
           <Icon name="audit" />
           Ticket
         </a>
+      )}
+      {kind && incident.node && (
+        <ActionButton
+          to={{ kind, node: incident.node }}
+          look={needsTicket ? undefined : "primary"}
+          obstacle={node && whyNot(node, kind)}
+        />
       )}
       <SilenceIncident incident={incident} />
     </>
   );
 }
 
-/** On a node's own page, each has its evidence. */
-export function AttentionList({ list, node }: { list: Attention[]; node?: NodeDetail }) {
+function Summary({ incident: { id, finding }, look }: { incident: FleetIncident; look?: string }) {
+  return (
+    <a class={look} href={href("incidents", id)}>
+      {finding.summary || finding.id}
+    </a>
+  );
+}
+
+function Item({ attention, others = [], node }: { attention: Attention; others?: Attention[]; node?: NodeDetail }) {
+  const { incident } = attention;
+  const { finding } = incident;
+  return (
+    <li class={SEVERITY_TONES[finding.severity]}>
+      <div class="attention-head">
+        <SeverityBadge severity={finding.severity} />
+        {!node && (
+          <b>
+            <Where incident={incident} />
+          </b>
+        )}
+        <span class="note">
+          <Ago at={incident.opened_at} />
+        </span>
+        {!attention.needs_a_person && (
+          <Badge tone="info" icon="auto">
+            gpuward is on it
+          </Badge>
+        )}
+        <SilencedBadge incident={incident} />
+      </div>
+      <Summary incident={incident} look="attention-summary" />
+      <NextSteps attention={attention} />
+      {others.length > 0 && (
+        <details>
+          <summary>{count(others.length, "more incident")} on this node</summary>
+          {others.map(({ incident: other }) => (
+            <p key={other.id}>
+              <SeverityBadge severity={other.finding.severity} /> <Summary incident={other} />
+            </p>
+          ))}
+        </details>
+      )}
+      {node && finding.evidence.length > 0 && <EvidenceLines evidence={finding.evidence} />}
+      <div class="tools">
+        <AttentionButtons attention={attention} node={node} />
+      </div>
+    </li>
+  );
+}
+
+/** Each node once, by the first of its incidents, so that one bad node cannot crowd out the rest. */
+export function FleetAttention({ list }: { list: Attention[] }) {
+  const byNode = new Map<string | number, { attention: Attention; others: Attention[] }>();
+  for (const attention of list) {
+    const key = attention.incident.node ?? attention.incident.id;
+    const first = byNode.get(key);
+    if (first) first.others.push(attention);
+    else byNode.set(key, { attention, others: [] });
+  }
   return (
     <ul class="attention">
-      {list.map((attention) => {
-        const { incident } = attention;
-        const { finding } = incident;
-        return (
-          <li key={incident.id} class={SEVERITY_TONES[finding.severity]}>
-            <div class="attention-head">
-              <SeverityBadge severity={finding.severity} />
-              {!node && (
-                <b>
-                  <Where incident={incident} />
-                </b>
-              )}
-              <span class="note">
-                <Ago at={incident.opened_at} />
-              </span>
-              {!attention.needs_a_person && (
-                <Badge tone="info" icon="auto">
-                  gpuward is on it
-                </Badge>
-              )}
-              <SilencedBadge incident={incident} />
-            </div>
-            <a class="attention-summary" href={href("incidents", incident.id)}>
-              {finding.summary || finding.id}
-            </a>
-            <NextSteps attention={attention} />
-            {node && finding.evidence.length > 0 && <EvidenceLines evidence={finding.evidence} />}
-            <div class="tools">
-              <AttentionButtons attention={attention} node={node} />
-            </div>
-          </li>
-        );
-      })}
+      {[...byNode].map(([key, item]) => (
+        <Item key={key} {...item} />
+      ))}
+    </ul>
+  );
+}
+
+export function NodeAttention({ node }: { node: NodeDetail }) {
+  return (
+    <ul class="attention">
+      {node.attention.map((attention) => (
+        <Item key={attention.incident.id} attention={attention} node={node} />
+      ))}
     </ul>
   );
 }

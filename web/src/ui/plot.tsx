@@ -7,7 +7,7 @@ import { Empty, Panel, type Width } from "./layout";
 import { colourOf, dashOf, type Line, plotOptions, type PlotShape, withGaps } from "./plot_options";
 import { useWidth } from "./use_width";
 
-const HEIGHT = 180;
+const HEIGHT = 190;
 
 interface Props extends PlotShape {
   title: string;

@@ -65,7 +65,7 @@ export function plotOptions(
       },
       {
         ...axis,
-        size: 68,
+        size: 64,
         space: 32,
         values: (_, values) => values.map(format).map((text, i, all) => (text === all[i - 1] ? "" : text)),
       },
