@@ -91,7 +91,7 @@ void HubWriter::reconcile(std::string_view family, std::span<const FleetFinding>
     if (found_keys.contains(key)) continue;
     set_parts(sql_, stored, {});
     sql_.send(R"(
-      UPDATE incidents SET cleared_at = ?2, cleared_by = 'the hub no longer sees it', is_final = 1,
+      UPDATE incidents SET cleared_at = ?2, cleared_by = 'the hub seeing it no more', is_final = 1,
         revision = (SELECT * FROM next_revision)
       WHERE id = ?1)",
               {stored.id, second()});
