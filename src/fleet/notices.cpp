@@ -18,7 +18,7 @@ std::optional<Tidings> tidings_of(const FleetIncident& incident, std::span<const
   if (incident.is_settled) return std::nullopt;
   const Severity severity = incident.finding.severity;
   const bool has_cleared = incident.cleared_at.has_value();
-  const bool is_news = !incident.part_of && !occasion.is_silenced && !is_backlog(incident);
+  const bool is_news = !incident.part_of && !occasion.was_a_part && !occasion.is_silenced && !is_backlog(incident);
   const bool is_ripe = occasion.may_tell_faults && occasion.now >= incident.received_at + occasion.wait.count();
 
   Tidings tidings{.told = incident.told, .is_settled = has_cleared};

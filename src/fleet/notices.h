@@ -21,6 +21,7 @@ struct Occasion {
   Seconds wait{};               // from when the hub received the incident
   bool may_tell_faults = true;  // clearings never wait for this
   bool is_silenced = false;
+  bool was_a_part = false;  // less than `wait` ago
 };
 
 struct News {

@@ -82,15 +82,26 @@ struct Herald::State : std::enable_shared_from_this<State> {
     return steady_seconds() - *held_since > kLongestHold;
   }
 
+  // A whole clears while its last few nodes are still recovering, so they get a new wait before they are told singly.
+  void note_parts(double now) {
+    const double since = now - hub.config.notify_after.count();
+    std::erase_if(last_a_part_at, [&](const auto& part) { return part.second < since; });
+    for (const auto& [id, incident] : hub.fleet.incidents()) {
+      if (incident.part_of && !incident.cleared_at) last_a_part_at[id] = now;
+    }
+  }
+
   Candidates find_due() {
     constexpr std::size_t kBatch = 200;
     const Occasion usual{precise_time_now(), hub.config.notify_after, may_tell_faults()};
+    note_parts(usual.now);
     Candidates due;
     for (const auto& [id, incident] : hub.fleet.incidents()) {
       // Nearly all are open and owed nothing, whatever the silences.
       if (!incident.cleared_at && !tidings_of(incident, targets.audiences, usual)) continue;
       Candidate known{usual};
       known.occasion.is_silenced = hub.fleet.silenced_until(incident, usual.now).has_value();
+      known.occasion.was_a_part = last_a_part_at.contains(id);
       if (!tidings_of(incident, targets.audiences, known.occasion)) continue;
       if (const LiveNode* node = hub.fleet.node(incident.node.value_or("")))
         known.verdict = hub.fleet.is_silent(*node, usual.now) ? Verdict::unknown : node->profile().verdict;
@@ -123,6 +134,7 @@ struct Herald::State : std::enable_shared_from_this<State> {
   std::function<bool()> may_decide;
   Targets targets;
   std::list<HeraldChannel> channels;
+  std::map<std::int64_t, double> last_a_part_at;
   Decimal held_since;
   bool is_writing = false;
   Timer timer;
