@@ -86,7 +86,7 @@ std::string attention_text(const Overview& overview, const Style& style) {
                     next_steps_text(attention, style));
   }
   const std::int64_t more = overview.attention_count - std::ssize(shown);
-  return more > 0 ? out + fmt::format("\n{} more; --json has the first {}\n", more, overview.attention.size()) : out;
+  return more > 0 ? out + fmt::format("\n{} more; --json has up to 100\n", more) : out;
 }
 
 std::string state_of(const NodeRow& row) {

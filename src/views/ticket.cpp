@@ -51,7 +51,7 @@ std::string device_text(const GpuDetail& detail) {
 }
 
 std::string stays_text(const std::vector<Stay>& stays) {
-  std::string out = stays.empty() ? "" : "\nWHERE IT HAS BEEN (newest first)\n";
+  std::string out = stays.empty() ? "" : "\nWHERE GPUWARD HAS SEEN IT (newest first)\n";
   for (const auto& [node, gpu, arrived_at, left_at] : stays) {
     out +=
         line("{}{}{}: from {} to {}", node, gpu.index ? fmt::format(", GPU {}", *gpu.index) : "",
