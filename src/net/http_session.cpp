@@ -243,7 +243,10 @@ std::string_view HttpRequest::header(std::string_view name) const {
 
 std::string_view HttpRequest::bearer_token() const {
   std::string_view rest = authorization;
-  return to_lower(take_word(rest)) == "bearer" ? trim(rest) : "";
+  const std::string_view first = take_word(rest);
+  // Prometheus 2.42's service discovery sends the token alone, unless its configuration names the type.
+  if (trim(rest).empty()) return first;
+  return to_lower(first) == "bearer" ? trim(rest) : "";
 }
 
 }  // namespace gpuward

@@ -50,13 +50,13 @@ def running(command, **options):
 
 
 @contextlib.contextmanager
-def prometheus(folder, target_port, rules):
-    """Yields a function that runs an instant query."""
+def prometheus(folder, targets, rules):
+    """`targets` is part of a scrape_config. Yields a function that runs an instant query."""
     need("prometheus")
     config = {
         "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
         "rule_files": [str(rules)],
-        "scrape_configs": [{"job_name": "gpu", "static_configs": [{"targets": [f"127.0.0.1:{target_port}"]}]}],
+        "scrape_configs": [{"job_name": "gpu", **targets}],
     }
     (folder / "prometheus.yml").write_text(json.dumps(config))
     address = f"127.0.0.1:{free_port()}"

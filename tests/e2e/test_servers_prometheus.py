@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from agents import eventually, parse_metrics
+from hub_rig import PlayedNode
 from rigs import need, prometheus
 from support import GPUWARD, PROJECT, sxid, xid, write
 
@@ -51,7 +52,7 @@ def test_prometheus_scrapes_it_the_dashboard_has_data_and_a_fault_alerts(agent, 
     dashboard = json.loads((DEPLOY / "grafana/gpuward.json").read_text())
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     queries += [re.fullmatch(r"label_values\((.*), \w+\)", menu["query"])[1] for menu in dashboard["templating"]["list"] if menu["type"] == "query"]
-    with prometheus(tmp_path, agent.port, DEPLOY / "prometheus/alerts.yml") as query:
+    with prometheus(tmp_path, {"static_configs": [{"targets": [f"127.0.0.1:{agent.port}"]}]}, DEPLOY / "prometheus/alerts.yml") as query:
         eventually(lambda: query("count_over_time(gpuward_node_verdict[1m]) > 3"), seconds=90)
         for expression in queries:
             assert query(re.sub(r"\$(instance|gpu)\b", ".*", expression).replace("$__rate_interval", "1m")), expression
@@ -60,7 +61,19 @@ def test_prometheus_scrapes_it_the_dashboard_has_data_and_a_fault_alerts(agent, 
         assert eventually(lambda: query('ALERTS{alertname="GpuNodeNeedsDrain", alertstate="firing"}'))[0]["metric"]["code"] == "xid:79"
 
 
-@pytest.mark.parametrize("name", ["gpuward.service", "gpuward-lab.service"])
+def test_prometheus_finds_the_agents_through_the_hub(agent, hub, tmp_path):
+    agent.start()
+    viewer = hub.add_token("viewer")
+    played = PlayedNode(hub.start(), "gpu01", hub.add_token("join"))
+    played.profile |= {"metrics_address": f"127.0.0.1:{agent.port}", "cluster": 'east "1"'}
+    played.report()
+    discovery = {"url": f"{hub.url}/api/v1/prometheus/targets", "authorization": {"credentials": viewer}, "refresh_interval": "1s"}
+    with prometheus(tmp_path, {"http_sd_configs": [discovery]}, DEPLOY / "prometheus/alerts.yml") as query:
+        series = eventually(lambda: query("gpuward_node_verdict"), seconds=90)[0]["metric"]
+    assert (series["node"], series["cluster"]) == ("gpu01", 'east "1"')
+
+
+@pytest.mark.parametrize("name", ["gpuward.service", "gpuward-lab.service", "gpuward-hub.service"])
 def test_systemd_accepts_the_unit(tmp_path, name):
     need("systemd-analyze")
     unit = tmp_path / name
