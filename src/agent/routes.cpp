@@ -15,9 +15,7 @@ namespace {
 
 constexpr const char* kJson = "application/json";
 
-bool has_token(std::string_view authorization, const std::string& token) {
-  if (to_lower(take_word(authorization)) != "bearer") return false;
-  const std::string_view given = trim(authorization);
+bool is_token(std::string_view given, const std::string& token) {
   return given.size() == token.size() && CRYPTO_memcmp(given.data(), token.data(), token.size()) == 0;
 }
 
@@ -124,7 +122,7 @@ HttpResponse control(Agent& agent, const HttpRequest& request) {
 
 HttpResponse answer_network(Agent& agent, const HttpRequest& request) {
   const Text& token = agent.settings().token;
-  if (token && !request.path.starts_with("/health") && !has_token(request.authorization, *token))
+  if (token && !request.path.starts_with("/health") && !is_token(request.bearer_token(), *token))
     return {401, "a bearer token is required\n"};
   return read_only(agent, request);
 }
