@@ -17,7 +17,7 @@
 namespace gpuward::fleet {
 namespace {
 
-constexpr double kFalseAlarmChance = 1e-3;  // of one look at a whole fleet
+constexpr double kFalseAlarmChance = 0.01;  // of one look at a whole fleet
 constexpr std::size_t kFewestUsers = 3;
 // A node that went bad this morning has a week of good jobs behind it.
 constexpr std::array kWindows{kJobEndsWindow, Seconds(2 * 86400), Seconds(12 * 3600)};
@@ -33,11 +33,16 @@ struct Job {
   std::size_t user = 0;
   std::size_t nodes = 0;
   bool has_failed = false;
+  bool is_repeat = false;     // of a failure just before it
   bool is_explained = false;  // it ran on a node that has been named
 
   // Large jobs fail more often, so each user has a rate for 1 node, for up to 4, up to 16, and so on.
   [[nodiscard]] std::pair<std::size_t, std::size_t> kind() const { return {user, (std::bit_width(nodes - 1) + 1) / 2}; }
 };
+
+std::pair<double, std::int64_t> order_of(const Job* job) {
+  return {job->end->ended_at, job->end->job};
+}
 
 struct Node {
   std::string name;
@@ -46,6 +51,32 @@ struct Node {
   double odds = 0;
   Seconds window{};  // that speaks most against it
 };
+
+void mark_repeats(const Node& node) {
+  std::map<std::size_t, double> user_failed_at;
+  Decimal failed_at;
+  for (Job* job : node.jobs) {
+    if (!job->has_failed || job->is_repeat) continue;
+    const double at = job->end->ended_at;
+    const auto earlier = user_failed_at.find(job->user);
+    job->is_repeat = failed_at > at - kOneEventSeconds ||
+                     (earlier != user_failed_at.end() && earlier->second > at - kOneLoopSeconds);
+    if (!job->is_repeat) failed_at = user_failed_at[job->user] = at;
+  }
+}
+
+// Whether it ran nearly all of those jobs too, and has done little since to clear itself. What it passed before says
+// nothing, as it may have gone bad since. `failures` are in order of their ends.
+bool is_twin(const Node& node, const std::vector<const Job*>& failures, const std::set<const Job*>& of_other) {
+  constexpr std::ptrdiff_t kPassesThatClear = 3;
+  if (failures.empty() || 10 * node.jobs.size() < 9 * failures.size()) return false;
+  const auto ran = [&](const Job* job) { return std::ranges::binary_search(node.jobs, order_of(job), {}, order_of); };
+  if (10 * std::ranges::count_if(failures, ran) < 9 * std::ssize(failures)) return false;
+  const double midway = failures[failures.size() / 2]->end->ended_at;
+  return std::ranges::count_if(node.jobs, [&](const Job* job) {
+           return !job->has_failed && job->end->ended_at > midway && !of_other.contains(job);
+         }) < kPassesThatClear;
+}
 
 class Inquiry {
  public:
@@ -65,12 +96,13 @@ class Inquiry {
       named.insert(each.nodes.begin(), each.nodes.end());
     }
     for (auto& [name, jobs] : by_node) {
-      std::ranges::sort(jobs, {}, [](const Job* job) { return std::pair(job->end->ended_at, job->end->job); });
+      std::ranges::sort(jobs, {}, order_of);
       jobs.erase(std::unique(jobs.begin(), jobs.end()), jobs.end());
       for (Job* job : jobs) ++job->nodes;
       nodes_.push_back({std::string(name), std::move(jobs), named.contains(name)});
     }
     std::ranges::sort(nodes_, NaturalOrder(), &Node::name);
+    for (const Node& node : nodes_) mark_repeats(node);
     for (const auto& [number, job] : jobs_) count(job, true);
     needed_ = std::log(static_cast<double>(std::max<std::size_t>(nodes_.size(), 1)) / kFalseAlarmChance);
   }
@@ -82,34 +114,51 @@ class Inquiry {
       if (weigh(node)) suspects.push_back(&node);
     }
     std::vector<FleetFinding> found;
+    std::set<std::string> named;
     for (std::size_t round = 0; !suspects.empty() && round < kMostFindings; ++round) {
       const Node worst = **std::ranges::max_element(suspects, {}, &Node::odds);
       Finding finding = describe(worst);
+      std::set<std::string, NaturalOrder> twins = twins_of(worst);
       explain_jobs_of(worst);
-      std::vector<std::string> twins;
       std::erase_if(suspects, [&](Node* node) {
         const bool is_close = node->odds > worst.odds - kClearLead;
         const bool is_cleared = !weigh(*node);
-        if (is_close && is_cleared) twins.push_back(node->name);
+        if (is_close && is_cleared) twins.insert(node->name);
+        if (!is_cleared) twins.erase(node->name);
         return is_cleared;
       });
-      if (twins.size() <= kMostTwins) found.push_back(name(std::move(twins), std::move(finding)));
+      if (twins.size() > kMostTwins) continue;
+      std::erase_if(twins, [&](const std::string& twin) { return !named.insert(twin).second; });
+      if (!twins.empty()) found.push_back(name({twins.begin(), twins.end()}, std::move(finding)));
     }
     return found;
   }
 
  private:
-  [[nodiscard]] bool is_within(const Job& job, Seconds window) const {
-    return job.end->ended_at >= now_ - window.count();
+  [[nodiscard]] bool counts_in(const Job& job, Seconds window) const {
+    return !job.is_repeat && job.end->ended_at >= now_ - window.count();
   }
 
   void count(const Job& job, bool is_added) {
     for (const Seconds window : kWindows) {
-      if (!is_within(job, window)) continue;
+      if (!counts_in(job, window)) continue;
       JobTally& tally = totals_[window][job.kind()];
       std::size_t& jobs = job.has_failed ? tally.all_failed : tally.all_passed;
       jobs = is_added ? jobs + 1 : jobs - 1;
     }
+  }
+
+  [[nodiscard]] std::set<std::string, NaturalOrder> twins_of(const Node& worst) const {
+    const std::set<const Job*> jobs(worst.jobs.begin(), worst.jobs.end());
+    std::vector<const Job*> failures;
+    for (const Job* job : worst.jobs) {
+      if (job->has_failed && !job->is_explained && counts_in(*job, worst.window)) failures.push_back(job);
+    }
+    std::set<std::string, NaturalOrder> twins;
+    for (const Node& node : nodes_) {
+      if (is_twin(node, failures, jobs)) twins.insert(node.name);
+    }
+    return twins;
   }
 
   void explain_jobs_of(const Node& node) {
@@ -120,18 +169,8 @@ class Inquiry {
 
   [[nodiscard]] std::vector<JobTally> tallies_of(const Node& node, Seconds window) const {
     std::map<std::pair<std::size_t, std::size_t>, JobTally> by_kind;
-    std::map<std::size_t, double> user_failed_at;
-    double failed_at = std::numeric_limits<double>::lowest();
     for (const Job* job : node.jobs) {
-      if (job->is_explained || !is_within(*job, window)) continue;
-      const double at = job->end->ended_at;
-      if (job->has_failed) {
-        const auto earlier = user_failed_at.find(job->user);
-        if (at < failed_at + kOneEventSeconds ||
-            (earlier != user_failed_at.end() && at < earlier->second + kOneLoopSeconds))
-          continue;
-        user_failed_at[job->user] = failed_at = at;
-      }
+      if (job->is_explained || !counts_in(*job, window)) continue;
       JobTally& tally = by_kind.try_emplace(job->kind(), totals_.at(window).at(job->kind())).first->second;
       tally.user = job->user;
       ++(job->has_failed ? tally.failed : tally.passed);
@@ -162,7 +201,7 @@ class Inquiry {
     std::vector<std::string> failed;
     std::size_t jobs = 0;
     for (const Job* job : node.jobs) {
-      if (job->is_explained || !is_within(*job, node.window)) continue;
+      if (job->is_explained || !counts_in(*job, node.window)) continue;
       ++jobs;
       kinds.insert(job->kind());
       if (!job->has_failed) continue;
@@ -182,7 +221,8 @@ class Inquiry {
                                    format_duration(node.window), counted(std::ssize(users), "user")),
                        {fmt::format("on other nodes, {} of {} like jobs of the same users failed",
                                     all_failed - failed.size(), all - jobs),
-                        "the latest that failed: " + some_of(failed)});
+                        "the latest that failed: " + some_of(failed),
+                        "failures that closely follow another on the same node are not counted"});
   }
 
   static FleetFinding name(std::vector<std::string> nodes, Finding finding) {
