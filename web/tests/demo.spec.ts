@@ -103,3 +103,32 @@ test("the theme follows the system until it is chosen", async ({ page, demo }) =
   await settled(page);
   await expect(page.locator("body")).toHaveCSS("background-color", light);
 });
+
+test("a plot has a line for each GPU, which the legend shows alone, and the pointer reads", async ({ page, demo }) => {
+  await open(page, demo, "nodes/sim-23");
+  const plot = panel(page, "Temperature");
+  await expect(plot.getByRole("button")).toHaveText(
+    Array.from({ length: 8 }, (_, gpu) => new RegExp(`^GPU ${gpu} \\d+ °C$`)),
+  );
+  const hasColour = (rgb: number[]) =>
+    plot.locator("canvas").evaluate((canvas: HTMLCanvasElement, wanted) => {
+      const pixels =
+        canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? new Uint8ClampedArray();
+      return pixels.some(
+        (_, i) => i % 4 === 0 && wanted.every((channel, j) => Math.abs((pixels[i + j] ?? 0) - channel) < 8),
+      );
+    }, rgb);
+  const [blue, orange] = [
+    [0x2f, 0x66, 0xd6],
+    [0xd9, 0x6a, 0x00],
+  ];
+  for (const [gpu, shown, hidden] of [
+    [0, blue, orange],
+    [1, orange, blue],
+  ] as const) {
+    await plot.getByRole("button", { name: `GPU ${gpu}` }).click();
+    await expect.poll(async () => [await hasColour(shown), await hasColour(hidden)]).toEqual([true, false]);
+  }
+  await plot.getByRole("img").hover();
+  await expect(plot).toContainText(/\d\d:\d\d:\d\d/);
+});

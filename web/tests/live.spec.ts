@@ -1,5 +1,5 @@
 import { expect, heading, open, panel, settled, test } from "./fixtures";
-import { PlayedNode } from "./played_node";
+import { now, PlayedNode } from "./played_node";
 
 test("an empty hub says how to join, until a node does", async ({ page, hub }) => {
   await open(page, hub, "");
@@ -24,6 +24,23 @@ test("a fault comes and goes by the long poll alone", async ({ page, hub }) => {
   await expect(page.getByRole("group", { name: "GPUs" })).toContainText(/3 healthy.*1 critical/);
   await node.recover();
   await expect(attention).toContainText("Nothing needs attention");
+});
+
+test("a node with many incidents takes one place in the list", async ({ page, hub }) => {
+  const finding = (id: string, severity: string) => ({ id, severity, summary: `about ${id}` });
+  const incidents = [finding("gpu-off-bus", "critical"), finding("pcie-errors", "warning")].map((each, id) => ({
+    id,
+    opened_at: now(),
+    finding: each,
+  }));
+  await PlayedNode.join(hub, "n1", { verdict: "drain", incidents });
+  await open(page, hub, "");
+  const items = panel(page, "Needs attention").getByRole("listitem");
+  await expect(items).toHaveCount(1);
+  await expect(items.getByRole("link", { name: /^about/ })).toHaveText(["about gpu-off-bus"]);
+  await items.getByText("1 more incident on this node").click();
+  await items.getByRole("link", { name: "about pcie-errors" }).click();
+  await expect(panel(page, "What happened")).toContainText("about pcie-errors");
 });
 
 test("an update keeps the focus, the scroll, and a dialog with what was typed", async ({ page, hub }) => {

@@ -49,12 +49,11 @@ test("search finds a node, a GPU by its serial, a job and a user", async ({ page
   await expect(box).toHaveValue("");
 });
 
-test("a link carries the filters", async ({ page, context, hub }) => {
-  const shared = async (route: RegExp) => {
+test("a link carries the filters", async ({ page, hub }) => {
+  const reopened = async (route: RegExp) => {
     await expect(page).toHaveURL(route);
-    const copy = await context.newPage();
-    await copy.goto(page.url());
-    return copy;
+    await page.reload();
+    return page;
   };
   const first = await PlayedNode.join(hub, "a1");
   await (await PlayedNode.join(hub, "b1")).fail();
@@ -66,19 +65,19 @@ test("a link carries the filters", async ({ page, context, hub }) => {
   await open(page, hub, "map");
   await page.getByRole("radio", { name: "Power" }).check();
   await page.getByLabel("Filter by name").fill("B");
-  await expect((await shared(/measure=power&q=B$/)).getByRole("application")).toHaveAccessibleName(
+  await expect((await reopened(/measure=power&q=B$/)).getByRole("application")).toHaveAccessibleName(
     "Power of 4 GPUs in 1 node",
   );
 
   await page.getByRole("link", { name: "Nodes" }).click();
   await page.getByRole("radio", { name: "Critical" }).check();
-  await expect((await shared(/verdict=drain$/)).locator('td[data-name="Node"]')).toHaveText(["b1"]);
+  await expect((await reopened(/verdict=drain$/)).locator('td[data-name="Node"]')).toHaveText(["b1"]);
 
   await page.getByRole("link", { name: "Jobs" }).click();
   await expect(panel(page, "Waste by user").getByRole("listitem")).toHaveText(["ben0.5 of 150%", "ada0.25 of 125%"]);
   await panel(page, "Waste by user").getByRole("link", { name: "ada" }).click();
   await page.getByLabel("Group by").selectOption("Partition");
-  await expect(panel(await shared(/user=ada&by=partition$/), "Waste by partition").getByRole("listitem")).toHaveText([
+  await expect(panel(await reopened(/user=ada&by=partition$/), "Waste by partition").getByRole("listitem")).toHaveText([
     /^short/,
   ]);
 });

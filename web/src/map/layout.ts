@@ -38,7 +38,12 @@ const GPUS_IN_A_PLACE = 8;
 
 /** From the roomiest to the densest. */
 const SCALES: Scale[] = [
-  ...[36, 32, 28, 26, 24, 22, 20, 18, 17, 16, 15, 14, 13, 12].map((pitch) => ({ pitch, rows: 1, label: 18, gap: 10 })),
+  ...[36, 32, 28, 26, 24, 22, 20, 18, 17, 16, 15, 14, 13, 12].map((pitch) => ({
+    pitch,
+    rows: 1,
+    label: 18,
+    gap: pitch >= 24 ? 18 : 10,
+  })),
   ...[14, 12, 10, 8, 7, 6, 5, 4, 3, 2].map((pitch) => ({ pitch, rows: 2, label: 0, gap: Math.ceil(pitch / 3) })),
 ];
 

@@ -13,7 +13,7 @@ import { paint } from "./paint";
 
 /** A phone is scrolled anyway, and names matter more there than seeing all at once. */
 const NARROW = 500;
-const NARROW_HEIGHT = 900;
+const NARROW_HEIGHT = 1000;
 
 export function MapView({ map, nodes, wantedHeight }: { map: FleetMap; nodes: MapNode[]; wantedHeight: number }) {
   const frame = useRef<HTMLDivElement>(null);

@@ -11,6 +11,8 @@ const SMALLEST_NUMBERED_CELL = 20;
 /** Where cells are too small for marks, a node in trouble gets one flag, which covers its neighbours if they are few. */
 const FLAG = 12;
 const MOST_LARGE_FLAGS = 400;
+/** The last lies on top. */
+const FLAG_ORDER: Verdict[] = ["unknown", "warn", "drain"];
 
 class Painter {
   readonly #colours = Object.fromEntries(
@@ -45,7 +47,9 @@ class Painter {
     if (this.map.measure !== "health") return;
     const isFlagged = ({ node }: Tile) =>
       node.verdict !== "healthy" && (pitch < SMALLEST_MARKED_CELL || !/[^h]/.test(node.health));
-    const flagged = tiles.filter(isFlagged);
+    const flagged = tiles
+      .filter(isFlagged)
+      .sort((a, b) => FLAG_ORDER.indexOf(a.node.verdict) - FLAG_ORDER.indexOf(b.node.verdict));
     for (const tile of flagged) {
       const size = flagged.length <= MOST_LARGE_FLAGS ? FLAG : Math.min(FLAG, tile.height);
       const [x, y] = [tile.x + (tile.width - size) / 2, tile.y + (tile.height - size) / 2].map((at) =>

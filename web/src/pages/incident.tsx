@@ -36,32 +36,30 @@ function About({ incident }: { incident: FleetIncident }) {
 
 function Detail({ detail: { attention, parts, steps } }: { detail: IncidentDetail }) {
   const { incident } = attention;
-  const { finding, nodes, node } = incident;
+  const { finding, nodes } = incident;
   return (
     <>
-      <Panel title="What happened">
-        <p class="lead">{finding.summary}</p>
-        <NextSteps attention={attention} />
-        <hr />
-        <About incident={incident} />
-      </Panel>
-      <Panel
-        title="Evidence"
-        note={finding.log_lines > 0 && count(finding.log_lines, "log line")}
-        width={node ? 7 : 12}
-      >
-        {finding.evidence.length > 0 ? (
-          <EvidenceLines evidence={finding.evidence} />
-        ) : (
-          <Empty>None was recorded.</Empty>
-        )}
-        {finding.fix && !attention.next_action.includes(finding.fix) && (
-          <p class="advice">
-            <b>Advice:</b> {finding.fix}
-          </p>
-        )}
-      </Panel>
-      {node && (
+      <div class={`stack ${steps.length ? "w7" : ""}`}>
+        <Panel title="What happened">
+          <p class="lead">{finding.summary}</p>
+          <NextSteps attention={attention} />
+          <hr />
+          <About incident={incident} />
+        </Panel>
+        <Panel title="Evidence" note={finding.log_lines > 0 && count(finding.log_lines, "log line")}>
+          {finding.evidence.length > 0 ? (
+            <EvidenceLines evidence={finding.evidence} />
+          ) : (
+            <Empty>None was recorded.</Empty>
+          )}
+          {finding.fix && !attention.next_action.includes(finding.fix) && (
+            <p class="advice">
+              <b>Advice:</b> {finding.fix}
+            </p>
+          )}
+        </Panel>
+      </div>
+      {steps.length > 0 && (
         <Panel title="What gpuward did" width={5} body="flush">
           <Steps steps={steps} hidesNode />
         </Panel>

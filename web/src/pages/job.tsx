@@ -108,18 +108,17 @@ function Findings({ job: { ended_by, slowest_gpu: slowest, diagnoses } }: { job:
 
 const meanOf = (total: Total) => (total?.[1] ? (total[0] ?? null) : null);
 
-function Plots({
-  job: {
-    record: { started_at, timeline },
-  },
-}: {
-  job: FleetJob;
-}) {
-  const times = timeline.spans.map((_, i) => started_at + (i + 0.5) * timeline.span_s);
+function Plots({ job: { row, record } }: { job: FleetJob }) {
+  const { span_s } = record.timeline;
+  // An empty span is a break in the line only if the job went unobserved for that long; else it fell between samples.
+  const spans = record.timeline.spans
+    .map((span, i) => ({ ...span, at: record.started_at + (i + 0.5) * span_s }))
+    .filter(({ util, cpus }) => row.job.gap_s >= span_s || util !== null || cpus !== null);
+  const times = spans.map(({ at }) => at);
   const line = (name: string, measure: "util" | "sm" | "mib" | "cpus", colour: number) => ({
     name,
     colour,
-    values: timeline.spans.map((span) => meanOf(span[measure])),
+    values: spans.map((span) => meanOf(span[measure])),
   });
   return (
     <>

@@ -102,6 +102,8 @@ export function JobsPage({ query }: PageProps) {
   const running = chosen(STATES, query.get("running"));
   const sort = chosen(ORDERS, query.get("sort"));
   const offset = wholeNumber(query.get("offset"));
+  // The hub gives all the runs of one job at once, and does not group them.
+  const isOneJob = Boolean(query.get("id"));
   const filters = {
     ...Object.fromEntries(FILTERS.map((name) => [name, query.get(name)])),
     since: period === "all" ? null : since(parseInt(period) * 86400),
@@ -118,8 +120,12 @@ export function JobsPage({ query }: PageProps) {
   return (
     <Page title="Jobs and waste" tools={tools}>
       <Totals total={answer.data?.total} />
-      <Waste by="user" filters={filters} query={query} />
-      <Waste by={chosen(GROUPINGS, query.get("by"))} filters={filters} query={query} isChosen />
+      {!isOneJob && (
+        <>
+          <Waste by="user" filters={filters} query={query} />
+          <Waste by={chosen(GROUPINGS, query.get("by"))} filters={filters} query={query} isChosen />
+        </>
+      )}
       <Panel
         title="Jobs"
         note="wasted time is GPU-hours held, times the share of the GPU that stood idle"
@@ -130,7 +136,7 @@ export function JobsPage({ query }: PageProps) {
           {({ jobs, total }) => (
             <>
               <JobTable jobs={jobs} />
-              <Pager offset={offset} size={SIZE} total={total.jobs} />
+              {!isOneJob && <Pager offset={offset} size={SIZE} total={total.jobs} />}
             </>
           )}
         </Loaded>

@@ -49,7 +49,7 @@ export function FleetStats({ overview, lastDay }: { overview: Overview; lastDay?
         note="GPUs"
         trend={trend.map((at) => at.idle_held_gpus)}
       />
-      <Stat name="Wasted in the last day's jobs" hue="orange" value={hours(lastDay?.wasted_s)} note="GPU-hours">
+      <Stat name="Wasted, last day's jobs" hue="orange" value={hours(lastDay?.wasted_s)} note="GPU-hours">
         {share !== null && (
           <div class="stat-foot">
             <Bar share={share} hue="orange" />

@@ -30,7 +30,7 @@ function Chart({
   const width = useWidth(box);
   const [alone, setAlone] = useState<string | null>(null);
   const data = withGaps(times, lines);
-  const look = [useCell(theme), times.length === 1, ...lines.map(({ name }) => name)].join();
+  const look = [useCell(theme), ...lines.map(({ name }) => name)].join();
 
   useLayoutEffect(() => {
     if (!box.current || width === 0) return undefined;

@@ -1,5 +1,5 @@
 import type uPlot from "uplot";
-import { axisTime } from "../format";
+import { axisTime, memory } from "../format";
 import { themeValue } from "../theme";
 
 export interface Line {
@@ -17,6 +17,7 @@ export interface PlotShape {
   floats?: boolean;
 }
 
+const POWERS_OF_TWO = Array.from({ length: 40 }, (_, power) => 2 ** power);
 const COLOURS = 8;
 const DASHES = [[], [6, 3], [2, 3]];
 
@@ -35,6 +36,12 @@ function fadingFill(colour: string): uPlot.Series.Fill {
     return gradient;
   };
 }
+
+/** Those that no line reaches. */
+const lonePoints: uPlot.Series.Points.Filter = ({ data }, series) => {
+  const isKnown = (i: number) => typeof data[series]?.[i] === "number";
+  return [...data[0].keys()].filter((i) => isKnown(i) && !isKnown(i - 1) && !isKnown(i + 1));
+};
 
 export function plotOptions(
   lines: Line[],
@@ -67,6 +74,7 @@ export function plotOptions(
         ...axis,
         size: 64,
         space: 32,
+        ...(format === memory && { incrs: POWERS_OF_TWO }),
         values: (_, values) => values.map(format).map((text, i, all) => (text === all[i - 1] ? "" : text)),
       },
     ],
@@ -78,8 +86,8 @@ export function plotOptions(
           stroke: colour,
           width: 1.5,
           dash: dashOf(position, lines.length),
-          fill: lines.length <= 2 ? fadingFill(colour) : undefined,
-          points: { show: line.values.length === 1 },
+          fill: position === 0 && lines.length <= 2 ? fadingFill(colour) : undefined,
+          points: { show: false, size: 4, fill: colour, filter: lonePoints },
         };
       }),
     ],
