@@ -45,6 +45,7 @@ Workload workload_of(const JobKind& kind, std::int64_t number) {
                     .user = std::string(kind.user),
                     .cpus = 12.0 * static_cast<double>(kind.gpus)};
   if (kind.account.empty()) {
+    workload.account = kind.partition;  // its group
     Dice dice(workload.ref.id);
     workload.ref = {WorkloadKind::docker, ""};
     for (int part = 0; part < 4; ++part) workload.ref.id += fmt::format("{:016x}", dice.bits());
@@ -153,11 +154,11 @@ void Cluster::start_jobs(Partition& partition) {
     if (partition.waiting == nullptr) partition.waiting = &draw_kind(partition.name, dice_);
     std::vector<Place> places = find_room(partition, *partition.waiting);
     if (places.empty()) return;
-    double failure_share = 0;
-    for (const Place& place : places)
-      failure_share = std::max(failure_share, nodes_[place.node].hardware.job_failure_share);
-    const bool fails = dice_.chance(failure_share);
-    const double seconds = fails ? dice_.between(5, 40) * kMinute : kHour * std::pow(2, dice_.between(-1, 3.7));
+    const bool is_doomed =
+        std::ranges::any_of(places, [&](const Place& place) { return nodes_[place.node].hardware.breaks_jobs; });
+    const bool fails = dice_.chance(is_doomed ? 0.85 : 0.04);
+    const double seconds =
+        fails || is_doomed ? dice_.between(5, 40) * kMinute : kHour * std::pow(2, dice_.between(-1, 3.7));
     Job& job = start_job(*std::exchange(partition.waiting, nullptr), std::move(places), seconds);
     if (fails) job.outcome = "FAILED";
   }

@@ -101,7 +101,7 @@ Result<void> run_in(const std::string& state_dir, const DemoSettings& settings,
   const auto token = make_join_token(state_dir);
   if (!token) return fail(token.error());
   const HubConfig config{
-      .listen = settings.listen, .silent_after = Seconds(12), .analyse_every = Seconds(3), .keep = Seconds(3 * kDay)};
+      .listen = settings.listen, .silent_after = Seconds(12), .analyse_every = Seconds(2), .keep = Seconds(3 * kDay)};
   std::optional<Performance> performance;
   return fleet::run_hub({config, state_dir, true}, [&](const std::string& url) {
     performance.emplace(parse_url(url).value(), *token, settings.speed, [&on_ready, url] { on_ready(url); });

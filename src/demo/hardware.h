@@ -72,7 +72,7 @@ class Hardware {
   std::vector<Board> boards;
   std::string driver{kUsualDriver};
   std::string fabric_manager{kUsualDriver};  // its version; it runs only with the same driver
-  double job_failure_share = 0.04;
+  bool breaks_jobs = false;                  // for no reason that a reading shows
 
  private:
   void take_readings(Board& board, const Demand& demand);

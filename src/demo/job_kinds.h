@@ -23,7 +23,7 @@ struct JobKind {
   int weight = 1;  // how often it comes, against the others of its partition
   std::string_view name;
   std::string_view user;
-  std::string_view account;
+  std::string_view account;  // none for a container on a lab's server, whose partition is its group
   std::size_t nodes = 1;
   std::size_t gpus = 1;  // on each node
   Load load;

@@ -3,19 +3,6 @@
 #include <utility>
 
 namespace gpuward::demo::scene {
-namespace {
-
-void log_double_bit_error(const Target& target) {
-  Board& board = target.board();
-  ++*board.gpu.uncorrected_volatile;
-  ++*board.gpu.uncorrected_aggregate;
-  board.has_crashed_its_job = true;
-  target.hardware().log_xid(target.gpu, 48,
-                            "An uncorrectable double bit error (DBE) has been detected on GPU in the framebuffer at "
-                            "partition 4, subpartition 1.");
-}
-
-}  // namespace
 
 void fall_off_the_bus(const Target& target) {
   Board& board = target.board();
@@ -26,18 +13,22 @@ void fall_off_the_bus(const Target& target) {
 }
 
 void double_bit_error(const Target& target) {
-  log_double_bit_error(target);
+  target.board().has_crashed_its_job = true;
   Gpu& gpu = target.board().gpu;
+  ++*gpu.uncorrected_volatile;
+  ++*gpu.uncorrected_aggregate;
   ++*gpu.rows_remapped_uncorrected;
   gpu.remap_pending = true;
   gpu.recovery = Recovery::drain_and_reset;
+  target.hardware().log_xid(target.gpu, 48,
+                            "An uncorrectable double bit error (DBE) has been detected on GPU in the framebuffer at "
+                            "partition 4, subpartition 1.");
   target.hardware().log_xid(target.gpu, 63, "Row Remapper: New row marked for remapping, reset gpu to activate.");
 }
 
 void fail_to_remap(const Target& target) {
-  log_double_bit_error(target);
   Board& board = target.board();
-  board.has_bad_memory = true;
+  board.has_bad_memory = board.has_crashed_its_job = true;
   board.gpu.rows_remapped_uncorrected = 8;
   board.gpu.remap_failed = true;
   target.hardware().log_xid(target.gpu, 64,
@@ -106,7 +97,7 @@ void show_fewer_nvlinks(const Target& target) {
 }
 
 void break_jobs(const Target& target) {
-  target.hardware().job_failure_share = 0.85;
+  target.hardware().breaks_jobs = true;
   target.cluster.cancel_jobs_on(target.node);
 }
 

@@ -25,7 +25,7 @@ constexpr auto kOpening = std::to_array<Opening>({
     {-27 * kHour, scene::fall_off_the_bus, 7, 3},
     {-19 * kHour, scene::program_faults, 36, 0},
     {-9 * kHour, scene::double_bit_error, 12, 5},
-    {-5 * kHour, scene::break_jobs, 31},
+    {-8 * kHour, scene::break_jobs, 31},
     {-3 * kHour, scene::fail_to_remap, 23, 4},
     {-2 * kHour, scene::ask_for_test, 23},
     {-100 * kMinute, scene::train_on_four_nodes, 1},

@@ -9,6 +9,11 @@
 namespace gpuward::demo {
 namespace {
 
+using End = NodeOutcome::End;
+
+constexpr double kTestSeconds = 8;    // for each level
+constexpr double kRemedySeconds = 6;  // a reboot is over before the hub would take the node for silent
+
 // The script strikes the same nodes far more often than life does, and must not make repeat offenders of them all.
 const RemedyPolicy& remedy_policy() {
   static const RemedyPolicy policy{.mode = Mode::full,
@@ -19,9 +24,8 @@ const RemedyPolicy& remedy_policy() {
   return policy;
 }
 
-// A reboot is over before the hub would take the node for silent.
 double seconds_for(const Order& order) {
-  return order.kind == Order::Kind::test ? 8.0 * static_cast<double>(order.level) : 6;
+  return order.kind == Order::Kind::test ? kTestSeconds * static_cast<double>(order.level) : kRemedySeconds;
 }
 
 }  // namespace
@@ -100,23 +104,32 @@ void Upkeep::tell(std::vector<Step> steps, Clock now) {
 }
 
 fleet::OrderResult Upkeep::obey(const fleet::Order& order, Clock now) {
-  using End = NodeOutcome::End;
-  const std::string text = order.reason.empty() ? "by " + order.by : fmt::format("{}, by {}", order.reason, order.by);
+  const Mark mark{fmt::format("{} ({}, from the hub)", order.reason.empty() ? "a test" : order.reason, order.by)};
   node_->stir(now);
   if (order.kind == OrderKind::drain) {
-    set_mark(Mark{text, Tag::manual}, now);
+    set_mark(mark, now);
     return {order.id, End::done, "drained"};
   }
   if (life_.phase == Phase::remedy) return {order.id, End::skipped, "a remedy is under way on it"};
-  if (order.kind == OrderKind::resume && !shown_->is_out) return {order.id, End::unchanged, "in service already"};
-  work_.reset();
+  work_.reset();  // a test is called off
   if (order.kind == OrderKind::resume) {
+    if (!shown_->is_out) return {order.id, End::unchanged, "in service already"};
     set_mark(std::nullopt, now);
     return {order.id, End::done, "resumed"};
   }
-  const std::int64_t level = std::clamp<std::int64_t>(order.level.value_or(2), 1, 3);
-  set_mark(Mark{text, Tag::test_requested, level}, now);
-  return {order.id, End::done, fmt::format("asked to pass a level {} test and return", level)};
+  const std::int64_t level = order.level.value_or(1);
+  if (shown_->mark && shown_->mark->tag == Tag::manual) return test_and_leave_drained(order.id, level, now);
+  set_mark(Mark{mark.text, Tag::test_requested, level}, now);
+  return {order.id, End::done, fmt::format("once idle it takes a level {} test, and returns if it passes", level)};
+}
+
+fleet::OrderResult Upkeep::test_and_leave_drained(std::int64_t id, std::int64_t level, Clock now) {
+  if (node_->is_busy()) return {id, End::skipped, "it is drained, but still waiting for its jobs"};
+  const WorkResult result = node_->test(level, kTestSeconds * static_cast<double>(level), now);
+  if (result.end == WorkResult::End::not_run) return {id, End::skipped, result.detail};
+  if (result.end == WorkResult::End::failed)
+    return {id, End::failed, fmt::format("failed a level {} test: {}", level, result.detail)};
+  return {id, End::done, fmt::format("passed a level {} test; it stays out, since a person drained it", level)};
 }
 
 }  // namespace gpuward::demo

@@ -27,6 +27,7 @@ class Upkeep {
   [[nodiscard]] Situation situation(Clock now) const;
   void carry_out(const Order& order, Clock now);
   void finish(const Work& work, Clock now);
+  fleet::OrderResult test_and_leave_drained(std::int64_t id, std::int64_t level, Clock now);
   void set_mark(std::optional<Mark> mark, Clock now);
   void tell(std::vector<Step> steps, Clock now);
 
