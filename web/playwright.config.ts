@@ -7,7 +7,7 @@ export default defineConfig({
   reporter: "list",
   forbidOnly: Boolean(process.env.CI),
   workers: 1,
-  timeout: 180_000,
+  timeout: 300_000,
   expect: { timeout: 30_000 },
   use: { launchOptions, viewport: { width: 1440, height: 1000 }, actionTimeout: 30_000 },
 });

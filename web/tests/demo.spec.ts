@@ -42,7 +42,8 @@ async function violations(page: Page): Promise<string[]> {
 async function tour(page: Page, demo: Server, check: (route: string) => Promise<void>): Promise<void> {
   for (const [route, name, content] of await everyPage(demo)) {
     await page.goto(`${demo.url}/#/${route}`);
-    await expect(panel(page, name), route).toContainText(content);
+    // Peers are compared only after the demo has run for a while.
+    await expect(panel(page, name), route).toContainText(content, { timeout: 120_000 });
     await settled(page);
     await check(route);
   }
