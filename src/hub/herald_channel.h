@@ -29,8 +29,8 @@ class HeraldChannel {
 
   // Drops the call if this has gone by then.
   auto guarded(auto handler) const {
-    return [alive = std::weak_ptr(alive_), handler = std::move(handler)](auto result) {
-      if (!alive.expired()) handler(std::move(result));
+    return [alive = std::weak_ptr(alive_), handler = std::move(handler)](const auto& result) {
+      if (!alive.expired()) handler(result);
     };
   }
 
