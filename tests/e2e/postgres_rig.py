@@ -47,6 +47,17 @@ class Postgres:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    @contextlib.contextmanager
+    def session(self, url):
+        """Yields a function that runs a statement with one row, on a connection that stays open."""
+        with subprocess.Popen([PROGRAMS / "psql", "-XqAt", url], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as psql:
+
+            def run(statement):
+                print(f"{statement};", file=psql.stdin, flush=True)
+                return psql.stdout.readline().strip()
+
+            yield run
+
     def start(self):
         command = [PROGRAMS / "postgres", "-D", self.folder, "-p", str(self.port), "-k", "", "-h", "127.0.0.1", "-F"]
         with open(self.folder.with_suffix(".log"), "a") as log:

@@ -50,7 +50,7 @@ struct HubStore::State {
   // A connection may have died since its last use, or a frozen hub may have had to be put out. As nothing has been done
   // yet, it is safe to try again.
   Result<void> begin(Purpose purpose) {
-    for (bool may_retry = sql && address.url;; may_retry = false) {
+    for (bool may_retry = address.url.has_value();; may_retry = false) {
       if (auto connected = sql ? Result<void>() : connect(); !connected) return connected;
       sql->begin(purpose);
       auto begun = check_schema(*sql);

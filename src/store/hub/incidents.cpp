@@ -82,7 +82,7 @@ void store_open_incidents(Sql& sql, const std::string& node, std::span<const Inc
   for (const OpenIncident& open : were_open) {
     if (listed.contains({open.id_on_node, open.opened_at})) continue;
     sql.send(R"(
-      UPDATE incidents SET cleared_at = ?2, cleared_by = 'the node no longer reports it',
+      UPDATE incidents SET cleared_at = ?2, cleared_by = 'the node reporting it no more',
         revision = (SELECT * FROM next_revision)
       WHERE id = ?1)",
              {open.id, std::max(open.opened_at, static_cast<std::int64_t>(now))});
@@ -110,7 +110,7 @@ void clear_incidents_of_forgotten(Sql& sql, const std::string& node, std::int64_
     WHERE cleared_at IS NULL AND part_of IN (SELECT id FROM incidents WHERE node = ?1 AND cleared_at IS NULL))",
            {node});
   sql.send(R"(
-    UPDATE incidents SET cleared_at = ?2, cleared_by = 'the node was forgotten',
+    UPDATE incidents SET cleared_at = ?2, cleared_by = 'the node being forgotten',
       revision = (SELECT * FROM next_revision)
     WHERE node = ?1 AND cleared_at IS NULL)",
            {node, now});

@@ -127,7 +127,8 @@ std::string_view key_of(JobGrouping grouping) {
 
 void read_groups(Sql& sql, const JobQuery& query, const Conditions& where, std::string_view page, FleetJobList& list) {
   const int by = query.order == JobOrder::wasted ? 3 : query.order == JobOrder::energy ? 4 : 2;
-  const std::string_view key = key_of(*query.grouping);
+  // SQLite would read the whole of the key's index to save sorting, and not only the time that is asked for.
+  const std::string key = fmt::format("{}{}", key_of(*query.grouping), query.since || query.running ? " || ''" : "");
   sql.query(fmt::format("SELECT {}, {}, count(*) OVER () FROM jobs WHERE {} GROUP BY 5 "
                         "ORDER BY {} DESC NULLS LAST, 5 NULLS LAST {}",
                         kSums, key, where.sql, by, page),

@@ -22,7 +22,8 @@ constexpr std::string_view kLockNotAvailable = "55P03";
 constexpr std::string_view kSettings = R"(
   SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES
     ('idle_in_transaction_session_timeout', '5s'), ('lock_timeout', '6s'), ('statement_timeout', '15s'),
-    ('enable_seqscan', 'off'), ('jit', 'off'), ('plan_cache_mode', 'force_generic_plan'), ('extra_float_digits', '3')
+    ('enable_seqscan', 'off'), ('enable_hashjoin', 'off'), ('enable_mergejoin', 'off'), ('jit', 'off'),
+    ('plan_cache_mode', 'force_generic_plan'), ('extra_float_digits', '3')
   ) AS ours (name, wanted) USING (name) WHERE source <> 'client')";
 constexpr std::string_view kDurability =
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
@@ -82,6 +83,7 @@ class PostgresSql final : public Sql {
     send("SET LOCAL idle_in_transaction_session_timeout = '1min'");  // a reader holds nobody up
     if (purpose == Purpose::search) {
       send("SET LOCAL enable_seqscan = on");
+      send("SET LOCAL enable_hashjoin = on");
       send("SET LOCAL plan_cache_mode = force_custom_plan");
     }
   }

@@ -27,12 +27,13 @@ constexpr auto kExpiries = std::to_array<Expiry>({
 // A job goes after its parts, which may be too many for one batch.
 constexpr std::string_view kDeleteParts = R"(
   DELETE FROM job_parts WHERE id IN (
-    SELECT job_parts.id FROM jobs CROSS JOIN job_parts WHERE job = number AND ended_ms < ?2 ORDER BY ended_ms LIMIT ?3)
+    SELECT id FROM job_parts WHERE job IN (SELECT number FROM jobs WHERE ended_ms < ?2 ORDER BY ended_ms LIMIT ?3)
+    LIMIT ?3)
   RETURNING 1)";
 constexpr std::string_view kDeleteJobs = R"(
   DELETE FROM jobs WHERE number IN (
-    SELECT number FROM jobs WHERE ended_ms < ?2 AND NOT EXISTS (SELECT 1 FROM job_parts WHERE job = number)
-    ORDER BY ended_ms LIMIT ?3)
+    SELECT number FROM jobs WHERE ended_ms < ?2 ORDER BY ended_ms LIMIT ?3)
+  AND NOT EXISTS (SELECT 1 FROM job_parts WHERE job = number)
   RETURNING 1)";
 
 }  // namespace

@@ -58,10 +58,6 @@ void update(Sql& sql, const Claim& claim, GpuProfile gpu) {
            {claim.id, optional_key(gpu.serial), pci_of(gpu), encode(gpu)});
 }
 
-void give_up(Sql& sql, const Claim& claim, std::int64_t now) {
-  sql.send("UPDATE stays SET left_at = coalesce(left_at, ?2), is_claimed = 0 WHERE id = ?1", {claim.id, now});
-}
-
 void insert(Sql& sql, const std::string& node, std::span<const GpuProfile* const> gpus, std::int64_t now) {
   std::string statement = "INSERT INTO stays (node, arrived_at, uuid, serial, pci, gpu) VALUES ";
   Sql::Values values = {node, now};
@@ -109,9 +105,14 @@ void store_stays(Sql& sql, const std::string& node, const NodeProfile& profile, 
   std::map<std::string_view, const Claim*> others;
   for (const Claim& claim : claims) (claim.node == node ? own : others)[claim.uuid] = &claim;
 
+  bool has_given_up = false;
+  const auto give_up = [&](const Claim& claim) {
+    sql.send("UPDATE stays SET left_at = coalesce(left_at, ?2), is_claimed = 0 WHERE id = ?1", {claim.id, now});
+    has_given_up = true;
+  };
   for (const Claim& claim : claims) {
     if (claim.node != node || listed.contains(claim.uuid)) continue;
-    if (!is_only_unreadable(gpu_of(claim), profile)) give_up(sql, claim, now);
+    if (!is_only_unreadable(gpu_of(claim), profile)) give_up(claim);
   }
   std::vector<const GpuProfile*> arrivals;
   for (const auto& [uuid, gpu] : listed) {
@@ -122,14 +123,14 @@ void store_stays(Sql& sql, const std::string& node, const NodeProfile& profile, 
       continue;
     }
     if (mine != nullptr && rival != nullptr && rival->node_heard_at > now - kSilenceThatYieldsS) continue;
-    if (mine != nullptr) give_up(sql, *mine, now);
+    if (mine != nullptr) give_up(*mine);
     if (rival != nullptr) sql.send("UPDATE stays SET left_at = ?2 WHERE id = ?1", {rival->id, now});
     arrivals.push_back(gpu);
   }
+  if (has_given_up) trim(sql, node);
   if (arrivals.empty()) return;
   std::ranges::sort(arrivals);  // as in the profile
   insert(sql, node, arrivals, now);
-  trim(sql, node);
 }
 
 void end_stays(Sql& sql, const std::string& node, std::int64_t now) {
