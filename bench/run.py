@@ -11,6 +11,7 @@ import agent
 import check
 import cordon
 import gpu
+import hub
 import jobs
 import lab
 import slurm
@@ -31,6 +32,8 @@ BENCHMARKS: dict[str, Callable[[Path], list[Figure]]] = {
     "why-pod": why_pod.large_dump,
     "k8s-cordon": cordon.latency,
     "lab": lab.copy_and_list,
+    "hub": hub.on_sqlite,
+    "hub-postgres": hub.on_postgres,
     "gpu": gpu.kernels,
 }
 DAEMONS = {"slurm": "slurmctld", "lab": "dockerd"}
@@ -49,6 +52,10 @@ def main(names: list[str]) -> int:
             continue
         if (daemon := DAEMONS.get(name.partition("-")[0])) and (os.geteuid() != 0 or not shutil.which(daemon)):
             print(f"  not run: it needs root, and {daemon}, which CI=true scripts/test installs")
+            all_met = all_met and not names
+            continue
+        if name.startswith("hub") and (lacking := hub.lacking_programs(name)):
+            print(f"  not run: it needs {' and '.join(lacking)}, which CI=true scripts/test installs")
             all_met = all_met and not names
             continue
         with tempfile.TemporaryDirectory() as scratch:
