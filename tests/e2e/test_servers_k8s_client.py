@@ -9,6 +9,7 @@ import socket
 import socketserver
 import subprocess
 import threading
+import tomllib
 
 import pytest
 
@@ -186,6 +187,18 @@ def test_the_chart_is_sound_and_refuses_a_mistyped_mode(k8s, k8s_fleet):
     assert "kind: ServiceMonitor" in monitored and "\n    release: prometheus\n" in monitored
     with pytest.raises(AssertionError, match="mode"):
         k8s_fleet.render(mode="ful")
+
+
+def test_the_chart_leads_to_a_hub_and_gives_the_right_to_cordon_only_with_orders(k8s, k8s_fleet):
+    uplink = {"hubs": ["https://hub.example:9410"], "tokenSecret": "join", "ca": "first\nsecond\n", "settings": {"cluster": "east"}}
+    plain, ordered = (k8s_fleet.render(uplink=uplink | {"allow": allow}) for allow in ([], ["drain"]))
+    made = {each["kind"]: each for each in json.loads(k8s.kubectl("apply", "--dry-run=server", "-o", "json", "-f", "-", stdin=ordered))["items"]}
+    files, pod = made["ConfigMap"]["data"], made["DaemonSet"]["spec"]["template"]["spec"]
+    paths = {"token_file": "/etc/gpuward-join/token", "ca_file": "/etc/gpuward/hub-ca.crt"}
+    assert tomllib.loads(files["gpuward.toml"])["uplink"] == {"hubs": uplink["hubs"], "allow": ["drain"], "cluster": "east", **paths}
+    assert files["hub-ca.crt"] == uplink["ca"] and {"name": "join", "mountPath": "/etc/gpuward-join", "readOnly": True} in pod["containers"][0]["volumeMounts"]
+    assert [volume["secret"]["secretName"] for volume in pod["volumes"] if "secret" in volume] == ["join"]
+    assert [("may not cordon" in text, "[nodes], verbs: [patch]" in text) for text in (plain, ordered)] == [(True, False), (False, True)]
 
 
 @at_scale

@@ -17,6 +17,14 @@ remedy:
 kubernetes: {}
 config: ""
 
+# Reporting to a fleet hub. See docs/hub-agents.md.
+uplink:
+  hubs: [] # URLs
+  tokenSecret: "" # a Secret in this namespace, with the join token under the key "token"
+  ca: "" # PEM, if the hubs' certificates are not from a public authority
+  allow: [] # of drain, test and resume. The first two let agents cordon their own node, in any mode
+  settings: {} # further keys of the table [uplink]
+
 # Where the driver's files may be on the host, in the order tried. GKE's are under /home/kubernetes/bin/nvidia.
 driverRoots: [/run/nvidia/driver, /]
 stateDir: /var/lib/gpuward

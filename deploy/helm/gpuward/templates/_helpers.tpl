@@ -28,6 +28,21 @@ namespace = {{ .Release.Namespace | quote }}
 {{- range $key, $value := .Values.kubernetes }}
 {{ $key }} = {{ toJson $value }}
 {{- end }}
+{{- if (.Values.uplink).hubs }}
+
+[uplink]
+hubs = {{ toJson .Values.uplink.hubs }}
+allow = {{ toJson (.Values.uplink.allow | default list) }}
+{{- if .Values.uplink.tokenSecret }}
+token_file = "/etc/gpuward-join/token"
+{{- end }}
+{{- if .Values.uplink.ca }}
+ca_file = "/etc/gpuward/hub-ca.crt"
+{{- end }}
+{{- range $key, $value := .Values.uplink.settings }}
+{{ $key }} = {{ toJson $value }}
+{{- end }}
+{{- end }}
 
 {{ .Values.config }}
 {{- end }}

@@ -23,7 +23,7 @@ spec:
       expression: >-
         !variables.wasCordoned || 'gpuward.io/reason' in variables.oldNotes ||
         (variables.isCordoned && !('gpuward.io/reason' in variables.notes))
-    {{- if eq .Values.mode "report" }}
+    {{- if and (eq .Values.mode "report") (not (and (.Values.uplink).hubs (without ((.Values.uplink).allow | default list) "resume"))) }}
     - message: an agent may not cordon in report mode
       expression: variables.wasCordoned || !variables.isCordoned
     {{- end }}

@@ -9,6 +9,9 @@ metadata:
 data:
   gpuward.toml: |
     {{- include "gpuward.config" . | nindent 4 }}
+  {{- with (.Values.uplink).ca }}
+  hub-ca.crt: {{ quote . }}
+  {{- end }}
 ---
 apiVersion: apps/v1
 kind: DaemonSet
@@ -60,6 +63,9 @@ spec:
             {{- end }}
             - {name: state, mountPath: /var/lib/gpuward}
             - {name: config, mountPath: /etc/gpuward, readOnly: true}
+            {{- if (.Values.uplink).tokenSecret }}
+            - {name: join, mountPath: /etc/gpuward-join, readOnly: true}
+            {{- end }}
             - {name: scratch, mountPath: /tmp}
       volumes:
         - {name: host, hostPath: {path: /}}
@@ -68,4 +74,8 @@ spec:
         {{- end }}
         - {name: state, hostPath: {path: {{ .Values.stateDir | quote }}, type: DirectoryOrCreate}}
         - {name: config, configMap: {name: {{ .Release.Name | quote }}}}
+        {{- with (.Values.uplink).tokenSecret }}
+        # Optional, since a node is watched whether or not it can join.
+        - {name: join, secret: {secretName: {{ quote . }}, optional: true, defaultMode: 0400}}
+        {{- end }}
         - {name: scratch, emptyDir: {}}

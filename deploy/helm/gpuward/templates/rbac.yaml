@@ -12,7 +12,7 @@ rules:
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [resource.k8s.io], resources: [resourceslices], verbs: [list]}
-  {{- if or $acts .Values.takeRequests }}
+  {{- if or $acts .Values.takeRequests (and (.Values.uplink).hubs (.Values.uplink).allow) }}
   - {apiGroups: [""], resources: [nodes], verbs: [patch]}
   {{- end }}
   {{- if $acts }}
