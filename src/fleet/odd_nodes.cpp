@@ -23,10 +23,10 @@ using Nodes = std::vector<const NodeFacts*>;
 
 struct Trait {
   FindingId finding;
-  Action action;
-  Value (*value_of)(const NodeProfile&);
-  bool (*is_odd)(const Value& own, const Value& usual);
-  std::string (*text_of)(const Value&);
+  Action action = Action::watch;
+  Value (*value_of)(const NodeProfile&) = nullptr;
+  bool (*is_odd)(const Value& own, const Value& usual) = nullptr;
+  std::string (*text_of)(const Value&) = nullptr;
   bool is_about_links = false;
 };
 

@@ -39,8 +39,8 @@ struct Analyst::State : std::enable_shared_from_this<State> {
 
   // The database may answer after the analyst has gone.
   auto while_alive(auto done) {
-    return [self = weak_from_this(), done = std::move(done)](auto result) mutable {
-      if (const auto alive = self.lock()) done(std::move(result));
+    return [self = weak_from_this(), done = std::move(done)](auto&& result) mutable {
+      if (const auto alive = self.lock()) done(std::forward<decltype(result)>(result));
     };
   }
 

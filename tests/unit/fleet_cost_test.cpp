@@ -36,7 +36,7 @@ double heap_mib() {
 
 TEST(DISABLED_FleetCost, OfPeers) {
   StagedFleet fleet(kNodes);
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   std::normal_distribution<float> noise(1, 0.01F);
   for (int pulse = 0; pulse < 30; ++pulse) {
     fleet.now += 10;

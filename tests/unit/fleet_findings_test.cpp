@@ -163,7 +163,7 @@ TEST(ManyNodes, AWholeFleetThatFallsSilentIsOneWarning) {
 
 TEST(ManyNodes, ThirtyOfTenThousandCountAndTheirTrickleDoesNot) {
   StagedFleet fleet(10'000);
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   // A tenth of the nodes in one day, all with one code.
   for (int fault = 0; fault < 1000; ++fault) {
     fleet.now -= 86.4 * std::log1p(-static_cast<double>(random() >> 11) * 0x1p-53);
