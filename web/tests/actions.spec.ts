@@ -117,6 +117,7 @@ test("a silence is cancelled, made, and ended", async ({ page, hub }) => {
   const { silences } = await hub.get<SilenceList>("silences");
   expect(silences.map(({ until }) => Math.round((until - Date.now() / 1000) / 3600))).toEqual([4]);
   await dialog.getByRole("button", { name: "Close" }).click();
+  await expect(page.getByRole("main")).toBeFocused();
 
   await page.getByRole("link", { name: "Audit" }).click();
   await page.getByRole("button", { name: "End silence" }).click();

@@ -63,6 +63,19 @@ test("an update keeps the focus, the scroll, and a dialog with what was typed", 
   await expect(page.getByLabel("Level")).toHaveValue("3");
 });
 
+test("a row keeps the focus as it moves up and down its list", async ({ page, hub }) => {
+  for (const name of ["n1", "n2", "n3"]) await PlayedNode.join(hub, name);
+  const node = await PlayedNode.join(hub, "n4");
+  await open(page, hub, "nodes");
+  const names = page.locator('td[data-name="Node"]');
+  await page.getByRole("link", { name: "n4" }).focus();
+  await node.fail();
+  await expect(names).toHaveText(["n4", "n1", "n2", "n3"]);
+  await node.recover();
+  await expect(names).toHaveText(["n1", "n2", "n3", "n4"]);
+  await expect(page.getByRole("link", { name: "n4" })).toBeFocused();
+});
+
 test("a lost hub is shown plainly, and found again", async ({ page, hub }) => {
   const node = await PlayedNode.join(hub, "n1");
   await open(page, hub, "");

@@ -50,14 +50,15 @@ export function ConfirmDialog({ title, effect, confirm, obstacle, send, result, 
     }
   };
 
+  const onClose = () => {
+    // The button that opened it may have gone with its incident.
+    if (!document.activeElement?.closest("main")) document.getElementById("main")?.focus({ preventScroll: true });
+    intent.set(null);
+  };
+
   const warning = state === "asking" && (problem ?? obstacle);
   return (
-    <dialog
-      ref={dialog}
-      aria-labelledby="dialog-title"
-      aria-describedby="dialog-effect"
-      onClose={() => intent.set(null)}
-    >
+    <dialog ref={dialog} aria-labelledby="dialog-title" aria-describedby="dialog-effect" onClose={onClose}>
       <form
         onSubmit={(event) => {
           event.preventDefault();

@@ -7,6 +7,7 @@ import { href } from "../route";
 import { Icon } from "../ui/icon";
 import { Ago, NodeLink } from "../ui/links";
 import { Badge, SEVERITY_TONES, SeverityBadge } from "../ui/status";
+import { useKeptFocus } from "../ui/use_kept_focus";
 import { EvidenceLines } from "./evidence";
 
 const MOST_NODES_NAMED = 1000;
@@ -136,6 +137,7 @@ function Item({ attention, others = [], node }: { attention: Attention; others?:
 
 /** Each node once, by the first of its incidents, so that one bad node cannot crowd out the rest. */
 export function FleetAttention({ list }: { list: Attention[] }) {
+  useKeptFocus();
   const byNode = new Map<string | number, { attention: Attention; others: Attention[] }>();
   for (const attention of list) {
     const key = attention.incident.node ?? attention.incident.id;

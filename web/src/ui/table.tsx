@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { ABSENT } from "../format";
 import { Empty } from "./layout";
+import { useKeptFocus } from "./use_kept_focus";
 
 export interface Column<Row> {
   name: string;
@@ -18,6 +19,7 @@ interface Props<Row> {
 }
 
 export function Table<Row>({ columns, rows, keyOf, empty, isMarked }: Props<Row>) {
+  useKeptFocus();
   if (rows.length === 0) return <Empty>{empty}</Empty>;
   const shown = columns.filter((column) => column !== false);
   return (
