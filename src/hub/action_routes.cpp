@@ -13,7 +13,7 @@ constexpr std::size_t kMostSilences = 1000;
 
 // It ends up in a scheduler's listing.
 Result<std::string> checked_reason(std::string_view given, bool is_required) {
-  const std::string reason(trim(given));
+  std::string reason(trim(given));
   if (is_required && reason.empty()) return fail("give a reason, for whoever looks at it next");
   if (reason.size() > kLongestReason || printable(reason) != reason || contains(reason, "\t"))
     return fail("a reason is one line of at most {} bytes", kLongestReason);

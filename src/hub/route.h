@@ -77,7 +77,8 @@ std::string describe_api();
 
 // Runs `query` on the database in another thread, and answers with what `finish` makes of its result on the loop.
 template <class T>
-HttpResponse from_database(Hub& hub, std::function<Result<T>(HubStore&)> query, std::function<HttpResponse(T)> finish) {
+HttpResponse from_database(Hub& hub, const std::function<Result<T>(HubStore&)>& query,
+                           const std::function<HttpResponse(T)>& finish) {
   constexpr std::size_t kMostWaiting = 64;
   if (hub.database().problem()) return database_refusal();
   if (hub.database().waiting_reads() >= kMostWaiting) return refusal(503, "too many queries are waiting");

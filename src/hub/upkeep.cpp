@@ -4,7 +4,7 @@ namespace gpuward::fleet {
 
 void Upkeep::take_turn() {
   constexpr Seconds kLongestPause{10};
-  constexpr Seconds kPauseWithMoreToDo{0.2};
+  static constexpr Seconds kPauseWithMoreToDo{0.2};
   constexpr std::size_t kNodesInTurn = 500;
   const Seconds pause = std::min(kLongestPause, hub_.config.keep);
   if (!hub_.database.leads()) return timer_.start(pause);

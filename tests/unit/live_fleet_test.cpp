@@ -107,7 +107,7 @@ TEST(Reports, ADamagedOneIsRefusedWithAReasonOrReadsTheSameAgain) {
       sent[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, sent.size()))] =
           *rc::gen::elementOf(std::string("{}[]\",:-e9x"));
     const auto read = decode<Report>(sent);
-    RC_ASSERT(read.has_value() ? encode(decode<Report>(encode(*read)).value()) == encode(*read) : !read.error().message.empty());
+    RC_ASSERT((read ? encode(decode<Report>(encode(*read)).value()) == encode(*read) : !read.error().message.empty()));
   });
 }
 
