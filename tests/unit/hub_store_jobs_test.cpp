@@ -54,7 +54,7 @@ TEST_P(HubStoreTest, AJobIsTheSumOfItsPartsEachCountedOnce) {
 TEST_P(HubStoreTest, PartsMakeTheSameRunsInWhateverOrderTheyCome) {
   // Each of the first four comes near only to its neighbours.
   std::array starts = {0, 400, 800, 1200, 5000, 5100};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   for (int round = 0; round < 12; ++round) {
     std::shuffle(starts.begin(), starts.end(), random);
     const std::string id = std::to_string(round);

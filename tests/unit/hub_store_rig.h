@@ -46,7 +46,7 @@ class HubStoreTest : public testing::TestWithParam<std::string> {
     return must(address.url ? open_postgres(*address.url) : open_sqlite(address.state_dir));
   }
 
-  Number run(const std::string& statement) const {  // NOLINT(modernize-use-nodiscard)
+  Number run(const std::string& statement) const {
     const auto sql = connect();
     const Number number = sql->number(statement);
     if (const auto error = sql->error()) throw std::runtime_error(error->message);

@@ -64,7 +64,8 @@ TEST_P(HubStoreTest, DISABLED_SpeedOfAMillionJobs) {
         R"(INSERT INTO jobs (number, started_ms, reach_ms, ended_ms, gpu_ms, wasted_ms, energy_j, has_failed, kind,
         uid, user_name, account, partition_name, name, id, job_key)
       SELECT i, i * 30000, i * 30000 + 900000, i * 30000 + 900000, i * 7919 % 900001, i * 104729 % 500009, i % 9973, 0,
-        'slurm', i % 500, 'user' || (i % 500), 'account' || (i % 40), 'gpu', 'run' || (i % 20000), '' || i, 'slurm/' || i FROM each)");
+        'slurm', i % 500, 'user' || (i % 500), 'account' || (i % 40), 'gpu',
+        'run' || (i % 20000), '' || i, 'slurm/' || i FROM each)");
     run(each + "INSERT INTO job_rows SELECT i, 1, body FROM each, job_rows WHERE number = 1");
     run(each +
         R"(INSERT INTO job_parts (id, job, node, name, started_ms, reach_ms, is_running, is_closed, told_at, gpus,

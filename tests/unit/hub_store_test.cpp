@@ -233,7 +233,7 @@ TEST_P(HubStoreTest, PulsesReachTheOtherHubsOnceWhileTheyAreFresh) {
 }
 
 TEST_P(HubStoreTest, AnyBytesComeBackAsTheyWereAndNoKeyOrNumberIsTooLarge) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a test must repeat
   for (const std::size_t length : {1, 2, 3, 40, 256, 257, 9000}) {
     std::string text(length, '\0');
     for (std::size_t i = 1; i < length; ++i) text[i] = static_cast<char>(i == 1 ? 0x7f : random());

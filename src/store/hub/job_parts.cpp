@@ -73,7 +73,8 @@ std::int64_t job_for(Sql& sql, const Part& part, const Surroundings& around, con
   const Number job = around.overlapping.empty() ? around.still_running : *around.overlapping.begin();
   if (!job) {
     constexpr std::string_view kAdd = R"(
-      INSERT INTO jobs (job_key, cluster, started_ms, reach_ms, ended_ms) VALUES (?1, ?2, ?3, ?4, ?5) RETURNING number)";
+      INSERT INTO jobs (job_key, cluster, started_ms, reach_ms, ended_ms)
+      VALUES (?1, ?2, ?3, ?4, ?5) RETURNING number)";
     return sql.number(kAdd, {part.job_key, optional_key(cluster), part.started_ms, part.reach_ms, ended_ms})
         .value_or(0);
   }

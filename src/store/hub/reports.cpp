@@ -8,13 +8,18 @@
 namespace gpuward::fleet {
 namespace {
 
-void store_profile(Sql& sql, const Report& report) {
+void update_member(Sql& sql, const Report& report, std::int64_t now) {
+  if (!report.profile) {
+    sql.send("UPDATE members SET serial = ?2, heard_at = ?3 WHERE name = ?1", {report.node, report.serial, now});
+    return;
+  }
   NodeProfile profile = *report.profile;
   profile.incidents.clear();
   sql.send(R"(
-    UPDATE members SET cluster = ?2, profile_digest = ?3, profile = ?4, revision = (SELECT * FROM next_revision)
-    WHERE name = ?1 AND (profile_digest <> ?3 OR profile <> ?4))",
-           {report.node, profile.cluster, report.pulse.profile_digest, encode(profile)});
+    UPDATE members SET serial = ?2, heard_at = ?3, cluster = ?4, profile_digest = ?5, profile = ?6,
+      revision = CASE WHEN profile_digest = ?5 AND profile = ?6 THEN revision ELSE (SELECT * FROM next_revision) END
+    WHERE name = ?1)",
+           {report.node, report.serial, now, profile.cluster, report.pulse.profile_digest, encode(profile)});
 }
 
 }  // namespace
@@ -39,10 +44,9 @@ HubWriter::Taken HubWriter::take(const Report& report, const std::string& creden
   if (!serial) return Taken::not_a_member;
   if (report.serial <= serial) return Taken::replayed;
 
-  sql_.send("UPDATE members SET serial = ?2, heard_at = ?3 WHERE name = ?1", {node, report.serial, second()});
+  update_member(sql_, report, second());
   if (report.profile) {
     cluster = report.profile->cluster;
-    store_profile(sql_, report);
     store_stays(sql_, node, *report.profile, claims, second());
     store_open_incidents(sql_, node, report.profile->incidents, were_open, now_);
   }
