@@ -51,6 +51,7 @@ function awaitNodes(nodes: string[]): void {
 async function open(browser: Browser, url: string, token: string): Promise<{ page: Page; drawnMs: number }> {
   const page = await browser.newPage({ ignoreHTTPSErrors: true, viewport: { width: 1440, height: 1200 } });
   await page.addInitScript(awaitDrawing, token);
+  await page.waitForTimeout(1500); // a new window keeps Chromium itself busy for a while
   await page.goto(url, { waitUntil: "commit" });
   const timer = setTimeout(() => void page.close({ reason: "no map was drawn: is the token right?" }), PATIENCE_MS);
   const drawnMs = await page.evaluate(() => (window as unknown as Probes).drawnAt);

@@ -141,3 +141,18 @@ test("what is absent is not shown as zero", async ({ page, hub }) => {
   await map.press("ArrowRight");
   await expect(map.getByRole("status")).toHaveText("n1 GPU 1 Healthy, no reading");
 });
+
+test.describe(() => {
+  test.use({ hubSettings: 'silent_after = "2s"' });
+
+  test("a silent node is unknown, has no readings, and takes no orders", async ({ page, hub }) => {
+    await PlayedNode.join(hub, "n1", { interval_s: 1 });
+    await open(page, hub, "");
+    await expect(page.getByRole("group", { name: "GPUs" })).toContainText("4 unknown");
+    for (const name of ["Utilisation", "Held but idle"])
+      await expect(page.getByRole("group", { name })).toContainText("–");
+    await page.goto(`${hub.url}/#/nodes/n1`);
+    await expect(page.getByText("This node is silent")).toBeVisible();
+    await expect(page.getByRole("button", { name: "Drain" })).toBeDisabled();
+  });
+});

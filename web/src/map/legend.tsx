@@ -32,7 +32,7 @@ export function Legend({ map: { measure, full_scale }, hasLabels }: { map: Fleet
           <Key look="unknown" mark={MARKS.unknown} name="No reading" />
         </>
       )}
-      <Key look="out" mark={hasLabels ? "M4 2.5v7M8 2.5v7" : "M1 3h10v6H1z"} name="Out of service" />
+      <Key look={hasLabels ? "out" : "ringed"} mark={hasLabels ? "M4 2.5v7M8 2.5v7" : ""} name="Out of service" />
       <span class="map-keys" id="map-keys">
         Arrow keys move, N finds the next problem, Enter opens
       </span>

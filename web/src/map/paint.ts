@@ -25,6 +25,7 @@ class Painter {
   readonly #font = themeValue("font");
   readonly #ramp: Shade[];
   #fill = "";
+  #stroke = "";
 
   constructor(
     readonly pen: CanvasRenderingContext2D,
@@ -50,8 +51,10 @@ class Painter {
     const flagged = tiles
       .filter(isFlagged)
       .sort((a, b) => FLAG_ORDER.indexOf(a.node.verdict) - FLAG_ORDER.indexOf(b.node.verdict));
+    const areFew = flagged.length <= MOST_LARGE_FLAGS;
     for (const tile of flagged) {
-      const size = flagged.length <= MOST_LARGE_FLAGS ? FLAG : Math.min(FLAG, tile.height);
+      if (!areFew && tile.node.verdict === "unknown") continue; // it is hollow already
+      const size = areFew ? FLAG : Math.min(FLAG, tile.height);
       const [x, y] = [tile.x + (tile.width - size) / 2, tile.y + (tile.height - size) / 2].map((at) =>
         Math.max(0, Math.round(at)),
       );
@@ -80,8 +83,7 @@ class Painter {
   }
 
   #outline({ x, y, width, height }: Box, colour: string, inset = 0.5): void {
-    this.pen.strokeStyle = this.#colour(colour);
-    this.pen.lineWidth = 1;
+    if (colour !== this.#stroke) this.pen.strokeStyle = this.#colour((this.#stroke = colour));
     this.pen.strokeRect(x + inset, y + inset, width - 2 * inset, height - 2 * inset);
   }
 
@@ -89,9 +91,10 @@ class Painter {
   #state(box: Box, verdict: Verdict): void {
     const { pen } = this;
     const size = Math.min(box.width, box.height, 18);
-    this.#box(box, this.#colour(verdict === "unknown" ? "panel" : verdict));
-    if (verdict === "healthy" || size < 4) return;
-    if (verdict === "unknown") this.#outline(box, "unknown");
+    // A hollow box hides only what a flag covers.
+    if (verdict !== "unknown" || size === FLAG) this.#box(box, this.#colour(verdict === "unknown" ? "panel" : verdict));
+    if (verdict === "unknown" && size >= 4) this.#outline(box, "unknown");
+    if (verdict === "healthy" || size < (verdict === "unknown" ? SMALLEST_MARKED_CELL - 1 : 4)) return;
     pen.save();
     pen.translate(box.x + (box.width - size) / 2, box.y + (box.height - size) / 2);
     pen.scale(size / 12, size / 12);
@@ -119,6 +122,11 @@ class Painter {
     const isHealth = this.map.measure === "health";
     if (isHealth && this.layout.pitch < 5 && node.health === "hhhhhhhh") {
       this.#state(tile, "healthy"); // its cells touch
+      return;
+    }
+    const isUnknown = isHealth ? !/[hwd]/.test(node.health) : node.values.every((value) => value === null);
+    if (isUnknown && this.layout.pitch < SMALLEST_MARKED_CELL) {
+      this.#state(tile, "unknown");
       return;
     }
     for (let gpu = 0; gpu < cellsOf(node); ++gpu) {

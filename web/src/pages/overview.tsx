@@ -5,7 +5,7 @@ import { since } from "../clock";
 import { count, whole } from "../format";
 import { MapPanel, useMap } from "../map/map_panel";
 import { FleetAttention } from "../parts/attention";
-import { FleetStats, totalOf } from "../parts/fleet_stats";
+import { FleetStats, ifRead, totalOf } from "../parts/fleet_stats";
 import { Steps } from "../parts/steps";
 import { WasteBars } from "../parts/waste";
 import { href, withQuery } from "../route";
@@ -41,8 +41,8 @@ function AttentionPanel({ overview: { attention, attention_count, silenced_count
 
 function UsePlot({ overview: { trend }, width }: { overview: Overview; width: 4 | 7 }) {
   const lines = [
-    { name: "Held by jobs", values: trend.map((at) => at.held_gpus) },
-    { name: "Held but idle", values: trend.map((at) => at.idle_held_gpus) },
+    { name: "Held by jobs", values: trend.map((at) => ifRead(at, "held_gpus")) },
+    { name: "Held but idle", values: trend.map((at) => ifRead(at, "idle_held_gpus")) },
   ];
   return <Plot title="GPUs in use" width={width} times={trend.map(({ at }) => at)} lines={lines} format={whole} />;
 }
