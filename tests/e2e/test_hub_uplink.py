@@ -106,11 +106,12 @@ def test_what_happens_before_joining_and_while_the_hub_is_away_arrives_once(agen
     eventually(lambda: agent.values("gpuward_hub_records_waiting") >= [11])
     assert agent.log.count("no hub takes this node's reports") == 1 and agent.values("gpuward_hub_up") == [0]
     agent.kill()
-    bench.test(1)
+    for gpu in 0, 1:  # often within one second
+        bench.test(1, "--gpus", gpu)
     standing(agent.start(), hub_up=False, problem="refused")
     hub.start()
-    node = shown(hub, lambda node: node["tests"] and len(job_ids(hub)) == 50)
-    assert [each["cleared_by"] for each in node["incidents"]] == ["the fault going away"] * 2 and len(node["tests"]) == 1
+    node = shown(hub, lambda node: len(node["tests"]) == 2 and len(job_ids(hub)) == 50)
+    assert [each["cleared_by"] for each in node["incidents"]] == ["the fault going away"] * 2
     assert job_ids(hub) == list(range(1, 51)) and standing(agent, records_waiting=0, records_dropped=0)
     assert agent.log.count(f"reporting to {hub.url} again") == 1
 

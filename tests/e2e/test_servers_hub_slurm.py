@@ -54,8 +54,8 @@ def test_a_node_is_drained_tested_and_resumed_from_the_hub_and_anothers_drain_is
 
     assert hub.order("test", level=1).startswith("done: drained; once idle")
     member.wait_for_step("back in service")
-    node = eventually(lambda: (node := hub.get("nodes/node-40"))["steps"] and "back in service" in str(node["steps"]) and node)
-    assert len(node["steps"]) == len(member.steps()) and len(node["tests"]) == 2 and not member.is_drained
+    node = eventually(lambda: len((node := hub.get("nodes/node-40"))["tests"]) == 2 and "back in service" in str(node["steps"]) and node)
+    assert len(node["steps"]) == len(member.steps()) and not member.is_drained
 
     fleet.slurm.output("scontrol", "update", "NodeName=node-40", "State=DRAIN", "Reason=bad fan")
     for kind in "drain", "test", "resume":

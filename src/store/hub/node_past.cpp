@@ -33,8 +33,9 @@ void store_step(Sql& sql, const std::string& node, const Step& step) {
 }
 
 void store_test(Sql& sql, const std::string& node, const TestRun& run) {
-  sql.send("INSERT INTO tests (node, at_ms, level, body) VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
-           {node, as_ms(static_cast<double>(run.started_at)), run.level, encode(run)});
+  // The prologs of several jobs can start their tests in one second.
+  sql.send("INSERT INTO tests (node, at_ms, level, body, lasted_us) VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING",
+           {node, as_ms(static_cast<double>(run.started_at)), run.level, encode(run), as_ms(run.seconds * 1000)});
 }
 
 void trim_steps(Sql& sql, const std::string& node) {

@@ -57,7 +57,7 @@ constexpr auto kSteps = std::to_array<std::string_view>({R"(
 
   CREATE TABLE tests (
     id $ID, node $TEXT NOT NULL, at_ms BIGINT NOT NULL, level BIGINT NOT NULL, body $TEXT NOT NULL,
-    UNIQUE (node, at_ms, level));
+    lasted_us BIGINT NOT NULL, UNIQUE (node, at_ms, level, lasted_us));
   CREATE INDEX tests_by_time ON tests (at_ms);
 
   CREATE TABLE orders (
