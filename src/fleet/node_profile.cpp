@@ -178,7 +178,8 @@ std::vector<LabGroup> lab_groups_of(const lab::Lab& lab) {
   };
   std::vector<LabGroup> groups;
   for (const lab::Group& group : lab.groups) {
-    if ((spent += kKeys) > kLabBudget) break;
+    spent += kKeys;
+    if (spent > kLabBudget) break;
     LabGroup& shown = groups.emplace_back(LabGroup{name(group.name), name(group.pi.name)});
     for (const lab::Share& share : group.shares) {
       auto& list = share.uuid == share.gpu ? shown.gpus : shown.shared_gpus;

@@ -89,7 +89,8 @@ TEST(SlurmAllocations, GpusAndShardsAreReadAndACountAloneIsUnknown) {
 
 TEST(SlurmAllocations, AnOutcomeIsTheStateOfAJobThatHasLetGoOfItsNodes) {
   const auto outcome = [](const std::string& state) {
-    const std::string text = replace_all(recorded_job(), "JobState=RUNNING", "JobState=" + state);
+    std::string text = replace_all(recorded_job(), "JobState=RUNNING", "JobState=" + state);
+    text = replace_all(text, " EndTime=2026-12-25T12:42:16", " EndTime=1798200800");
     return parse_node_job(text, "1", "node-40").value().workload.outcome;
   };
   for (const char* state : {"COMPLETED", "FAILED", "NODE_FAIL", "TIMEOUT"}) EXPECT_EQ(outcome(state), state);
