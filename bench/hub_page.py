@@ -28,19 +28,20 @@ def drawing(hub: Any) -> list[Figure]:
 
 
 def start_agent(name: str, hub: Any, join_token: str, scratch: Path) -> Any:
-    """With the default intervals. It leaves the machine's own Docker alone."""
+    """With the default intervals, and a cluster of its own, in which its driver is not odd. It leaves the machine's own Docker alone."""
     node = importlib.import_module("support").Node(scratch / name)
     agent = importlib.import_module("agents").Agent(node)
     node.file("etc/hostname", f"{name}\n")
     token_file = node.folder / "join.token"
     token_file.touch(0o600)
     token_file.write_text(join_token)
-    node.configure(f'[jobs]\ndocker_socket = ""\n[uplink]\nhubs = ["{hub.url}"]\ntoken_file = "{token_file}"\nca_file = "{hub.certificate}"\n')
+    node.configure(f'[jobs]\ndocker_socket = ""\n[uplink]\ncluster = "{name}"\nhubs = ["{hub.url}"]\ntoken_file = "{token_file}"\nca_file = "{hub.certificate}"\n')
     return agent.start()
 
 
 def fault_to_page(agents_hub: Any, pages_hub: Any, join_token: str, scratch: Path) -> list[Figure]:
-    """Each fault is cleared before the next, or the hub would make one incident of them."""
+    """Each fault is on another GPU, and is cleared before the next, or the hub would find more in them."""
+    support = importlib.import_module("support")
     eventually = importlib.import_module("agents").eventually
     names = [f"real{number}" for number in range(FAULTS)]
     times = []
@@ -53,13 +54,13 @@ def fault_to_page(agents_hub: Any, pages_hub: Any, join_token: str, scratch: Pat
         assert page.stdout is not None
         if not page.stdout.readline():
             raise SystemExit("the page did not open")
-        for name in names:
+        for gpu, name in enumerate(names):
             agent = start_agent(name, agents_hub, join_token, scratch)
             try:
                 eventually(lambda: is_healthy(name))
                 time.sleep(2)
                 logged_at = time.time()
-                agent.node.log("NVRM: Xid (PCI:0000:18:00): 79, GPU has fallen off the bus.")
+                agent.node.log(support.xid(79, "GPU has fallen off the bus.", gpu))
                 seen = json.loads(page.stdout.readline() or "{}")
                 if seen.get("node") != name or seen["visible_at"] < logged_at:
                     raise SystemExit(f"the page did not show the fault of {name}: {seen}")
