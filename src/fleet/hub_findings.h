@@ -13,8 +13,6 @@
 
 namespace gpuward::fleet {
 
-constexpr std::size_t kMostListedNodes = 1000;  // in one incident
-
 // A warning with its kind's advice.
 Finding hub_finding(FindingId id, Action action, std::string summary, std::vector<std::string> evidence = {});
 

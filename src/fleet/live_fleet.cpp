@@ -16,6 +16,18 @@ bool has_same_gpus(const NodeProfile& a, const NodeProfile& b) {
   return std::ranges::equal(a.gpus, b.gpus, {}, &GpuProfile::uuid, &GpuProfile::uuid);
 }
 
+// These are added up over the fleet, where one wild reading would drown the rest.
+void drop_impossible(PeerSample& readings) {
+  constexpr float kMostWatts = 10'000;
+  if (!(readings.utilization >= 0 && readings.utilization <= 1)) readings.utilization.reset();
+  if (!(readings.power_w >= 0 && readings.power_w <= kMostWatts)) readings.power_w.reset();
+}
+
+Number value_in(const auto& map, const auto& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? Number() : found->second;
+}
+
 }  // namespace
 
 bool NaturalOrder::operator()(std::string_view a, std::string_view b) const {
@@ -43,14 +55,34 @@ void LiveFleet::apply(Changes changes) {
   for (Member& member : changes.members) apply(std::move(member));
   for (FleetIncident& incident : changes.incidents) apply(std::move(incident));
   for (Silence& silence : changes.silences) silences_[silence.id] = std::move(silence);
-  for (Order& order : changes.orders) {
-    orders_.erase(order.id);
-    if (!order.end) orders_[order.id] = std::move(order);
+  if (changes.is_whole || !changes.silences.empty()) index_silences();
+  for (Order& order : changes.orders) apply(std::move(order));
+}
+
+void LiveFleet::keep_time(double now) {
+  if (std::erase_if(silences_, [&](const auto& entry) { return static_cast<double>(entry.second.until) < now; }) > 0)
+    index_silences();
+  for (auto& [name, node] : nodes_) {
+    if (node.heard_at > now) node.heard_at = now;
   }
 }
 
-void LiveFleet::forget_silences(double ended_before) {
-  std::erase_if(silences_, [&](const auto& entry) { return static_cast<double>(entry.second.until) < ended_before; });
+void LiveFleet::index_silences() {
+  nodes_silenced_until_.clear();
+  incidents_silenced_until_.clear();
+  for (const auto& [id, silence] : silences_) {
+    std::int64_t& until = silence.incident ? incidents_silenced_until_[*silence.incident]
+                                           : nodes_silenced_until_[silence.node.value_or("")];
+    until = std::max(until, silence.until);
+  }
+}
+
+void LiveFleet::apply(Order order) {
+  const auto place = orders_.try_emplace(order.node).first;
+  std::vector<Order>& waiting = place->second;
+  std::erase_if(waiting, [&](const Order& other) { return other.id == order.id; });
+  if (!order.end) waiting.push_back(std::move(order));
+  if (waiting.empty()) orders_.erase(place);
 }
 
 void LiveFleet::apply(Member member) {
@@ -73,12 +105,15 @@ void LiveFleet::apply(Member member) {
 }
 
 void LiveFleet::apply(FleetIncident incident) {
-  if (incident.node && !incident.cleared_at) {
-    open_by_node_[*incident.node].insert(incident.id);
-  } else if (const auto open = open_by_node_.find(incident.node.value_or("")); open != open_by_node_.end()) {
+  // One that the hub has found can pass from a node to another, or to several.
+  const auto known = incidents_.find(incident.id);
+  const auto open =
+      known == incidents_.end() ? open_by_node_.end() : open_by_node_.find(known->second.node.value_or(""));
+  if (open != open_by_node_.end()) {
     open->second.erase(incident.id);
     if (open->second.empty()) open_by_node_.erase(open);
   }
+  if (incident.node && !incident.cleared_at) open_by_node_[*incident.node].insert(incident.id);
   if (incident.is_settled && incident.cleared_at) {
     incidents_.erase(incident.id);
   } else {
@@ -99,7 +134,9 @@ void LiveFleet::hear(const std::string& name, std::int64_t serial, Pulse pulse, 
   }
   node.job_since.resize(pulse.gpus.size(), at);
   for (std::size_t gpu = 0; gpu < pulse.gpus.size(); ++gpu) {
-    if (node.pulse.empty() || node.pulse[gpu].job != pulse.gpus[gpu].job) node.job_since[gpu] = at;
+    if (node.pulse.empty() || node.pulse[gpu].job != pulse.gpus[gpu].job || node.job_since[gpu] > at)
+      node.job_since[gpu] = at;
+    drop_impossible(pulse.gpus[gpu].readings);
   }
   node.trace.add(at, pulse.gpus, Trace::capacity_for(gpus_));
   node.pulse = std::move(pulse.gpus);
@@ -131,11 +168,20 @@ std::vector<const FleetIncident*> LiveFleet::open_incidents_of(const std::string
 
 Number LiveFleet::silenced_until(const FleetIncident& incident, double now) const {
   Number until;
-  for (const auto& [id, silence] : silences_) {
-    const bool covers = silence.incident ? silence.incident == incident.id : silence.node == incident.node;
-    if (covers && static_cast<double>(silence.until) > now) until = std::max(until, Number(silence.until));
+  if (incident.node) {
+    until = value_in(nodes_silenced_until_, *incident.node);
+  } else if (!incident.nodes.empty() && incident.nodes.size() < kMostListedNodes) {
+    until = INT64_MAX;
+    for (auto node = incident.nodes.begin(); until && node != incident.nodes.end(); ++node)
+      until = std::min(until, value_in(nodes_silenced_until_, *node));
   }
-  return until;
+  until = std::max(until, value_in(incidents_silenced_until_, incident.id));
+  return until && static_cast<double>(*until) > now ? until : std::nullopt;
+}
+
+std::span<const Order> LiveFleet::orders_waiting_for(const std::string& node) const {
+  const auto found = orders_.find(node);
+  return found == orders_.end() ? std::span<const Order>() : found->second;
 }
 
 }  // namespace gpuward::fleet

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "model/fleet.h"
 
 namespace gpuward::fleet {
+
+constexpr std::size_t kMostListedNodes = 1000;  // in one incident
 
 // "gpu9" before "gpu10".
 struct NaturalOrder {
@@ -38,7 +41,8 @@ class LiveFleet {
   // Readings that go with another profile than the stored one are left out.
   void hear(const std::string& name, std::int64_t serial, Pulse pulse, double at);
 
-  void forget_silences(double ended_before);
+  // Forgets the silences that have ended, and follows a clock that has been set back.
+  void keep_time(double now);
 
   [[nodiscard]] const Nodes& nodes() const { return nodes_; }
   [[nodiscard]] const LiveNode* node(std::string_view name) const;
@@ -49,14 +53,17 @@ class LiveFleet {
   // Those that are not settled, and so some that have cleared.
   [[nodiscard]] const std::map<std::int64_t, FleetIncident>& incidents() const { return incidents_; }
   [[nodiscard]] std::vector<const FleetIncident*> open_incidents_of(const std::string& node) const;  // the worst first
+  // One of many nodes is also silenced for as long as all of them are.
   [[nodiscard]] Number silenced_until(const FleetIncident& incident, double now) const;
 
   [[nodiscard]] const std::map<std::int64_t, Silence>& silences() const { return silences_; }  // some may have ended
-  [[nodiscard]] const std::map<std::int64_t, Order>& waiting_orders() const { return orders_; }
+  [[nodiscard]] std::span<const Order> orders_waiting_for(const std::string& node) const;
 
  private:
   void apply(Member member);
   void apply(FleetIncident incident);
+  void apply(Order order);
+  void index_silences();
 
   Seconds silent_after_;
   Nodes nodes_;
@@ -64,7 +71,9 @@ class LiveFleet {
   std::map<std::int64_t, FleetIncident> incidents_;
   std::map<std::string, std::set<std::int64_t>> open_by_node_;
   std::map<std::int64_t, Silence> silences_;
-  std::map<std::int64_t, Order> orders_;
+  std::map<std::string, std::int64_t> nodes_silenced_until_;
+  std::map<std::int64_t, std::int64_t> incidents_silenced_until_;
+  std::map<std::string, std::vector<Order>> orders_;  // by node, the oldest first
 };
 
 }  // namespace gpuward::fleet

@@ -1,6 +1,7 @@
 #include "fleet/notices.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gpuward::fleet {
 namespace {
@@ -19,7 +20,9 @@ std::optional<Tidings> tidings_of(const FleetIncident& incident, std::span<const
   const Severity severity = incident.finding.severity;
   const bool has_cleared = incident.cleared_at.has_value();
   const bool is_news = !incident.part_of && !occasion.was_a_part && !occasion.is_silenced && !is_backlog(incident);
-  const bool is_ripe = occasion.may_tell_faults && occasion.now >= incident.received_at + occasion.wait.count();
+  // One that seems yet to come was received before the clock was set back.
+  const bool is_ripe =
+      occasion.may_tell_faults && Seconds(std::abs(occasion.now - incident.received_at)) >= occasion.wait;
 
   Tidings tidings{.told = incident.told, .is_settled = has_cleared};
   for (const auto& [target, least_severity] : audiences) {

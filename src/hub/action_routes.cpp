@@ -46,14 +46,15 @@ HttpResponse act(Hub& hub, AuditEntry entry, std::function<HttpResponse(HubWrite
 Text obstacle_to(const Order& order, const LiveFleet& fleet, const LiveNode& node, double now) {
   if (fleet.is_silent(node, now)) return fmt::format("{} is silent, and would not hear of it", order.node);
   if (!holds(node.profile().allows, order.kind)) {
-    return fmt::format("{} does not allow {}: that is set by allow under [uplink] in its own configuration", order.node,
-                       name_of(order.kind));
+    return fmt::format(
+        "{} does not allow {}: that is set by allow under [uplink] in its own configuration, and all but a test "
+        "need a scheduler",
+        order.node, name_of(order.kind));
   }
-  for (const auto& [id, other] : fleet.waiting_orders()) {
+  for (const Order& other : fleet.orders_waiting_for(order.node)) {
     // A test can take half an hour, and a drain must not have to wait for it.
     const bool is_in_the_way = other.kind == order.kind || order.kind != OrderKind::drain;
-    if (other.node == order.node && is_in_the_way)
-      return fmt::format("{} has yet to answer an order to {}", order.node, name_of(other.kind));
+    if (is_in_the_way) return fmt::format("{} has yet to answer an order to {}", order.node, name_of(other.kind));
   }
   return std::nullopt;
 }

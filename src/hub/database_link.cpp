@@ -1,5 +1,7 @@
 #include "hub/database_link.h"
 
+#include <cmath>
+
 #include "base/journal.h"
 #include "net/secrets.h"
 
@@ -14,6 +16,11 @@ constexpr std::size_t kMostInTransaction = 256;
 constexpr std::size_t kMostPulsesInRow = 2000;
 constexpr std::size_t kMostUnsharedPulses = 20'000;
 
+// It changes when the clock is set, and when the machine has slept.
+double clock_offset() {
+  return precise_time_now() - steady_seconds();
+}
+
 }  // namespace
 
 // One visit to the database. The writing thread has it to itself meanwhile.
@@ -24,6 +31,7 @@ struct DatabaseLink::Round {
   std::vector<SharedPulse> own_pulses;
   bool beats = false;
   bool has_company = false;
+  bool follows_a_problem = false;
 
   std::vector<Result<void>> outcomes;  // beside `writes`
   std::optional<HubWriter::Company> company;
@@ -77,7 +85,8 @@ void DatabaseLink::start_round() {
                                                    .awaiting_news = std::exchange(awaiting_news_, {}),
                                                    .own_pulses = std::exchange(pulses_, {}),
                                                    .beats = now >= next_heartbeat_at_,
-                                                   .has_company = has_company()});
+                                                   .has_company = has_company(),
+                                                   .follows_a_problem = problem_.has_value()});
   // While the database is away, all that wait learn so at once.
   for (; !waiting_.empty() && (problem_ || round->writes.size() < kMostInTransaction); waiting_.pop_front())
     round->writes.push_back(std::move(waiting_.front()));
@@ -91,6 +100,8 @@ void DatabaseLink::start_round() {
 
 void DatabaseLink::run_round(Round& round) {
   const auto keep_house = [&](HubWriter& writer) {
+    // A full disk takes a heartbeat, and is not back for that.
+    if (round.follows_a_problem) writer.prove_room();
     if (round.beats) round.company = writer.heartbeat(hub_id_, kLease);
     for (auto first = round.own_pulses.begin(); first != round.own_pulses.end();) {
       const auto last = first + std::min<std::ptrdiff_t>(kMostPulsesInRow, round.own_pulses.end() - first);
@@ -126,8 +137,8 @@ void DatabaseLink::end_round(Round& round) {
   const double now = steady_seconds();
   if (round.problem.has_value() != problem_.has_value())
     journal("{}", round.problem ? "cannot use the database: " + *round.problem : "the database is back");
-  // A hub that was stopped or cut off has missed pulses, and must not take their nodes for silent.
-  if (problem_ || round.problem || Seconds(now - round_ended_at_) > kLease) sound_since_ = now;
+  if (round.problem || is_in_a_break()) sound_since_ = now;
+  clock_offset_ = clock_offset();
   problem_ = round.problem;
   round_ended_at_ = now;
   if (problem_) leads_until_ = next_heartbeat_at_ = 0;
@@ -151,9 +162,16 @@ bool DatabaseLink::leads() const {
   return steady_seconds() < leads_until_;
 }
 
+// A hub that was stopped or cut off has missed pulses, and to one whose clock is set it seems so. It must not take
+// their nodes for silent.
+bool DatabaseLink::is_in_a_break() const {
+  constexpr double kLeastClockStep = 2;
+  return problem_ || Seconds(steady_seconds() - round_ended_at_) > kLease ||
+         std::abs(clock_offset() - clock_offset_) > kLeastClockStep;
+}
+
 Seconds DatabaseLink::sound_for() const {
-  const double now = steady_seconds();
-  return problem_ || Seconds(now - round_ended_at_) > kLease ? Seconds(0) : Seconds(now - sound_since_);
+  return is_in_a_break() ? Seconds(0) : Seconds(steady_seconds() - sound_since_);
 }
 
 }  // namespace gpuward::fleet

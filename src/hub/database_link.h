@@ -55,6 +55,7 @@ class DatabaseLink {
   void start_round();
   void run_round(Round& round);
   void end_round(Round& round);
+  [[nodiscard]] bool is_in_a_break() const;
 
   DatabaseAddress address_;
   Handlers handlers_;
@@ -67,6 +68,7 @@ class DatabaseLink {
   Text problem_;
   double sound_since_ = 0;
   double round_ended_at_ = 0;
+  double clock_offset_ = 0;  // as it was then
   double next_heartbeat_at_ = 0;
   double leads_until_ = 0;
   std::int64_t other_hubs_ = 0;

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 
+#include "base/budget.h"
 #include "hub/herald_channel.h"
 #include "net/target_key.h"
 #include "views/hub_notices.h"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr Seconds kTick{0.5};
 constexpr Seconds kSoon{0.02};
+constexpr Budget kOpeningsOfANode{1.0 / 60, 100};
 
 struct Targets {
   std::vector<Audience> audiences;
@@ -91,6 +93,13 @@ struct Herald::State : std::enable_shared_from_this<State> {
     }
   }
 
+  // Notices are delivered in order, so one node's flood would keep every other's waiting.
+  bool is_flooding(const FleetIncident& incident, const Tidings& tidings) {
+    const bool opens = std::ranges::find(tidings.news, Change::Kind::opened, &News::kind) != tidings.news.end();
+    if (!opens || incident.is_found_by_hub || !incident.node) return false;
+    return !openings.try_emplace(*incident.node, kOpeningsOfANode).first->second.spend(1, steady_seconds());
+  }
+
   Candidates find_due() {
     constexpr std::size_t kBatch = 200;
     const Occasion usual{precise_time_now(), hub.config.notify_after, may_tell_faults()};
@@ -102,7 +111,12 @@ struct Herald::State : std::enable_shared_from_this<State> {
       Candidate known{usual};
       known.occasion.is_silenced = hub.fleet.silenced_until(incident, usual.now).has_value();
       known.occasion.was_a_part = last_a_part_at.contains(id);
-      if (!tidings_of(incident, targets.audiences, known.occasion)) continue;
+      auto tidings = tidings_of(incident, targets.audiences, known.occasion);
+      if (tidings && is_flooding(incident, *tidings)) {
+        known.occasion.is_silenced = true;
+        tidings = tidings_of(incident, targets.audiences, known.occasion);
+      }
+      if (!tidings) continue;
       if (const LiveNode* node = hub.fleet.node(incident.node.value_or("")))
         known.verdict = hub.fleet.is_silent(*node, usual.now) ? Verdict::unknown : node->profile().verdict;
       due.emplace(id, known);
@@ -135,6 +149,7 @@ struct Herald::State : std::enable_shared_from_this<State> {
   Targets targets;
   std::list<HeraldChannel> channels;
   std::map<std::int64_t, double> last_a_part_at;
+  std::map<std::string, Budget> openings;  // by node
   Decimal held_since;
   bool is_writing = false;
   Timer timer;

@@ -8,7 +8,7 @@
 namespace gpuward::fleet {
 namespace {
 
-constexpr Seconds kTimeout{10};  // and so the longest that a target can hold up the hub's exit
+constexpr Seconds kTimeout{10};
 constexpr Seconds kRepeatEvery{60};
 
 Url url_of(const HubTarget& target) {

@@ -100,14 +100,18 @@ void Hub::read_steps() {
   if (!steps_are_stale_ || is_reading_steps_ || database_.problem()) return;
   steps_are_stale_ = false;
   is_reading_steps_ = true;
-  database_.read([](HubStore& store) { return store.steps({.limit = kStepsShown}); },
-                 [this](Result<std::vector<NodeStep>> steps) {
-                   is_reading_steps_ = false;
-                   steps_are_stale_ = steps_are_stale_ || !steps;
-                   if (!steps || present(StepList{*steps}) == present(StepList{steps_})) return;
-                   steps_ = std::move(*steps);
-                   note_change();
-                 });
+  // A node whose clock is far ahead would have the list to itself.
+  database_.read(
+      [](HubStore& store) {
+        return store.steps({.until = precise_time_now() + kClockSlackSeconds, .limit = kStepsShown});
+      },
+      [this](Result<std::vector<NodeStep>> steps) {
+        is_reading_steps_ = false;
+        steps_are_stale_ = steps_are_stale_ || !steps;
+        if (!steps || present(StepList{*steps}) == present(StepList{steps_})) return;
+        steps_ = std::move(*steps);
+        note_change();
+      });
 }
 
 void Hub::tick() {
@@ -116,7 +120,7 @@ void Hub::tick() {
   tick_timer_.start(kTick);
   answer_watchers(steady_seconds() - kLongestWatchSeconds);
   read_steps();
-  fleet_.forget_silences(now);
+  fleet_.keep_time(now);
   const std::array<std::int64_t, 3> shown{
       std::ranges::count_if(fleet_.nodes(), [&](const auto& node) { return fleet_.is_silent(node.second, now); }),
       std::ssize(fleet_.silences()), database_.problem() ? 1 : 0};

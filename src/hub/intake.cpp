@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "fleet/node_profile.h"
 #include "fleet/report_check.h"
 #include "hub/answers.h"
 
@@ -18,6 +19,13 @@ bool has_too_many_objects(std::string_view body) {
   return static_cast<std::size_t>(std::ranges::count(body, '{')) > kMostObjects;
 }
 
+// As an agent does, since these texts go into answers about the whole fleet.
+void shorten_texts(Report& report) {
+  for (Record& record : report.records) record = trimmed(std::move(record));
+  if (!report.profile) return;
+  for (Incident& incident : report.profile->incidents) incident = *trimmed({.incident = std::move(incident)}).incident;
+}
+
 Result<Report> read_report(std::string_view body) {
   if (has_too_many_objects(body)) return fail("the report has more than {} objects", kMostObjects);
   auto report = decode<Report>(body);
@@ -26,6 +34,7 @@ Result<Report> read_report(std::string_view body) {
     return fail("the report is refused: {}", checked.error().message);
   if (report->profile && body.size() > kLargestProfile && encode(*report->profile).size() > kLargestProfile)
     return fail("the report's profile is larger than {} KiB", kLargestProfile >> 10);
+  if (body.size() > kLargestUsual) shorten_texts(*report);
   return report;
 }
 
@@ -130,9 +139,8 @@ void Intake::finish(const Arrival& arrival, HttpResponse response) {
 HttpResponse Intake::receipt_for(const std::string& node, const std::string& digest, unsigned status) const {
   Receipt receipt;
   if (const LiveNode* live = hub_.fleet().node(node)) receipt = {live->serial, live->member.profile_digest != digest};
-  for (const auto& [id, order] : hub_.fleet().waiting_orders()) {
-    if (status == 200 && order.node == node && unix_time_now() - order.given_at < kOrderLifeSeconds)
-      receipt.orders.push_back(order);
+  for (const Order& order : hub_.fleet().orders_waiting_for(node)) {
+    if (status == 200 && unix_time_now() - order.given_at < kOrderLifeSeconds) receipt.orders.push_back(order);
   }
   return json_answer(encode(receipt), status);
 }

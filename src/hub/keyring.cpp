@@ -15,7 +15,10 @@ void Keyring::apply(const Changes& changes) {
     if (!token.is_revoked) tokens_[token.hash] = token;
   }
   for (const Member& member : changes.members) {
-    if (const auto old = credentials_.extract(member.name)) nodes_.erase(old.mapped());
+    // A node that is renamed keeps its credential, and its new name may come before the end of its old one.
+    const auto old = credentials_.extract(member.name);
+    const auto holder = old ? nodes_.find(old.mapped()) : nodes_.end();
+    if (holder != nodes_.end() && holder->second == member.name) nodes_.erase(holder);
     if (member.standing == Standing::forgotten) continue;
     nodes_[member.credential_hash] = member.name;
     credentials_[member.name] = member.credential_hash;

@@ -15,6 +15,7 @@ namespace {
 using Type = Parameter::Type;
 constexpr std::int64_t kUsualLimit = 200;
 constexpr std::int64_t kMostRows = 2000;
+constexpr const char* kPastIsMissing = "The hub cannot use its database, so the node's past is missing.";
 
 // The answer is written in the database's thread too.
 HttpResponse list_from_database(const Call& call, const std::function<Result<std::string>(HubStore&)>& query) {
@@ -43,15 +44,19 @@ HttpResponse get_node(const Call& call) {
   if (node == nullptr) return no_such("node", call.subject);
   NodeDetail known = ShownNode(call.hub.fleet(), *node, call.now).detail();
   if (call.hub.database().problem()) {
-    known.problem = "The hub cannot use its database, so the node's past is missing.";
+    known.problem = kPastIsMissing;
     return answer_with(known);
   }
   const auto add_the_past = [detail = std::move(known)](HubStore& store) mutable -> Result<NodeDetail> {
     const std::string& name = detail.row.name;
     const PastQuery past{.node = name, .limit = kOthersShown};
     const auto fill = [&](auto& list, auto rows) {
-      if (!rows) detail.problem = rows.error().message;
-      if (rows) list = std::move(*rows);
+      if (rows) {
+        list = std::move(*rows);
+      } else {
+        journal("a query failed: {}", rows.error().message);
+        detail.problem = kPastIsMissing;
+      }
       return rows.has_value();
     };
     static_cast<void>(fill(detail.incidents, store.incidents({.node = name, .limit = kOthersShown})) &&

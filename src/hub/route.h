@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 
+#include "base/journal.h"
 #include "hub/answers.h"
 #include "hub/hub.h"
 
@@ -84,7 +85,8 @@ HttpResponse from_database(Hub& hub, const std::function<Result<T>(HubStore&)>& 
   if (hub.database().waiting_reads() >= kMostWaiting) return refusal(503, "too many queries are waiting");
   return {.later = [&hub, query, finish](const HttpResponse::Reply& reply) {
     hub.database().read(query, [finish, reply](Result<T> found) {
-      reply(found ? finish(std::move(*found)) : refusal(503, "the query failed: " + found.error().message));
+      if (!found) journal("a query failed: {}", found.error().message);
+      reply(found ? finish(std::move(*found)) : database_refusal());
     });
   }};
 }

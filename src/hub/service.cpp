@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <future>
 
 #include "base/files.h"
 #include "base/journal.h"
@@ -42,6 +43,21 @@ std::size_t allow_connections(std::int64_t nodes) {
   return std::max(std::min(limit.rlim_cur, wanted), 2 * kForFiles) - kForFiles;
 }
 
+// Once it is set, ends the process unless it is destroyed in time. A thread that waits for a server or for a name
+// cannot be interrupted, and whatever has been acknowledged is stored.
+class ExitDeadline {
+ public:
+  void set(Seconds patience) {
+    watcher_ = std::async(std::launch::async, [patience, ended = ended_.get_future()] {
+      if (ended.wait_for(patience) == std::future_status::timeout) std::_Exit(0);
+    });
+  }
+
+ private:
+  std::future<void> watcher_;
+  std::promise<void> ended_;  // destroyed first, which wakes the watcher
+};
+
 std::string url_of(const Listener& listener, const HttpServer& server, bool has_tls) {
   return fmt::format("http{}://{}{}", has_tls ? "s" : "",
                      contains(listener.host, ":") ? '[' + listener.host + ']' : listener.host,
@@ -56,6 +72,7 @@ Result<void> run_hub(const HubSettings& settings, const std::function<void(const
   const auto claim = claim_state_dir(settings);
   if (!claim) return fail(claim.error());
 
+  ExitDeadline exit_deadline;
   EventLoop loop;
   Hub hub(loop, settings);
   if (auto started = hub.start(); !started) return started;
@@ -92,6 +109,7 @@ Result<void> run_hub(const HubSettings& settings, const std::function<void(const
   tell_systemd("READY=1");
   if (on_ready) on_ready(url);
   loop.run();
+  if (settings.config.database || !settings.config.notify.empty()) exit_deadline.set(Seconds(1));
   return {};
 }
 

@@ -172,3 +172,16 @@ def test_many_nodes_that_fail_at_once_are_one_incident_until_most_have_recovered
     eventually(lambda: not incidents(hub, "many-nodes-failing"))
     assert [each["id"] for each in incidents(hub, "many-nodes-failing", "")] == [whole["id"]]
     assert [each["part_of"] for each in incidents(hub, "gpu-off-bus")] == [None, None]
+
+
+def test_a_finding_that_passes_to_other_nodes_leaves_none_of_them_marked(hub, start):
+    nodes = start(8)
+    usual = nodes[0].profile["driver"]
+    for odd in (["gpu01"], ["gpu01", "gpu02"], ["gpu02"], []):
+        for node in nodes[:2]:
+            node.profile["driver"] = "570.86.15" if node.name in odd else usual
+            node.report()
+        eventually(lambda odd=odd: [name for each in incidents(hub, "driver-differs") for name in each["nodes"] or [each["node"]]] == odd)
+    wait_for_passes(hub, 3)
+    assert hub.get("overview")["nodes"]["healthy"] == 8
+    assert not any(row["open_incidents"] for row in hub.get("nodes")["nodes"])

@@ -150,3 +150,47 @@ def test_what_waits_outlives_a_kill(hub, receiver):
     hub.start()
     assert receiver.story("/hook", 2) == [("opened", "gpu01"), ("cleared", "gpu01")]
     assert receiver.taken["/hook"][0] == receiver.tried["/hook"][0][1]
+
+
+def test_one_nodes_flood_of_incidents_holds_up_no_other(hub, receiver):
+    flooding, other = start(hub, receiver.target("webhook", "/hook"), wait="3s")
+    now = int(time.time())
+    # More than are kept of one node, so that some are deleted while they wait to be told.
+    for first in range(0, 4608, 256):
+        flooding.report(*({"incident": incident(number) | {"cleared_at": now}} for number in range(first, first + 256)))
+    other.fail(incident(1))
+    eventually(lambda: any(body["node"] == "gpu02" for body in receiver.taken["/hook"]))
+    assert 200 < len(receiver.taken["/hook"]) < 210
+
+
+def test_an_incident_that_is_back_after_its_clearing_was_told_is_told_again(hub, receiver):
+    node, _ = start(hub, receiver.target("webhook", "/hook"))
+    fault = incident(1)
+    for count, incidents in enumerate(([fault], [], [fault])):
+        receiver.wait("/hook", count)
+        node.fail(*incidents)
+    assert receiver.story("/hook", 3) == [("opened", "gpu01"), ("cleared", "gpu01"), ("opened", "gpu01")]
+
+
+def test_many_nodes_that_are_all_silenced_are_not_told_of_until_another_joins_them(hub, receiver):
+    *rack, other, last = start(hub, receiver.target("webhook", "/hook"), nodes=5)
+    for node in rack:
+        assert hub.request("silences", {"node": node.name, "seconds": 3600, "reason": "new cables"}).status == 200
+        node.fail(incident(1))
+    eventually(lambda: any(each["nodes"] for each in hub.get("incidents")["incidents"]))
+    other.fail(incident(1, "gpu-missing"))
+    assert receiver.story("/hook", 1) == [("opened", "gpu04")] and hub.get("overview")["attention_count"] == 1
+    last.fail(incident(1))
+    assert receiver.story("/hook", 2)[1] == ("opened", None)
+
+
+def test_a_hub_does_not_wait_for_a_hanging_target_to_stop(hub, receiver):
+    receiver.answers["/hook"] = lambda body: (receiver.closing.wait(60) and 500, {})
+    node, _ = start(hub, receiver.target("webhook", "/hook"))
+    node.fail(incident(1))
+    eventually(lambda: receiver.tried["/hook"])
+    hub.process.terminate()
+    assert hub.process.wait(8) == 0  # a delivery is given 10 s
+    del receiver.answers["/hook"]
+    hub.start()
+    assert receiver.story("/hook", 1) == [("opened", "gpu01")]

@@ -4,6 +4,8 @@ import contextlib
 import json
 import resource
 import socket
+import sqlite3
+import time
 
 import pytest
 
@@ -148,3 +150,46 @@ def test_idle_strangers_do_not_push_out_a_nodes_connection(hub, played):
         strangers = [stack.enter_context(socket.create_connection(("127.0.0.1", hub.port), timeout=30)) for _ in range(1100)]
         assert strangers[0].recv(1) == b""
         assert report() == 200
+
+
+def test_wild_readings_times_and_texts_do_not_take_over_what_is_shown_of_the_fleet(hub, played):
+    now = time.time()
+    played.readings[0]["readings"] |= {"utilization": 1e18, "power_w": -1e18}
+    workload = {"ref": {"kind": "slurm", "id": "1"}, "name": "x" * 200_000, "containers": ["x" * 200_000]}
+    played.profile["incidents"] = [incident(1, summary="x" * 100_000)]
+    played.report(
+        *(step(10**10 + number) for number in range(20)),
+        {"step": {"at": now, "phase": "draining", "cause": "x" * 200_000}},
+        {"job": {"workload": workload, "started_at": now - 60, "ended_at": now}},
+    )
+    hub.bystander.report({"step": {"at": now + 1, "phase": "draining", "cause": "new cables"}})
+    eventually(lambda: "new cables" in hub.request("overview").text)
+    use = hub.get("overview")["use"]
+    assert use["utilization"] == pytest.approx(0.9) and use["power_w"] > 0
+    assert len(hub.request("overview").text) < 50_000 and len(hub.request("jobs").text) < 50_000
+
+
+def test_a_full_disk_counts_as_an_outage_until_there_is_room(tmp_path):
+    hub = Hub(tmp_path)
+    token = hub.add_token("join")
+    played = PlayedNode(hub.start(), "gpu01", token)
+    try:
+        played.report()
+        resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (10_000, resource.RLIM_INFINITY))
+        assert played.send(played.body([step(1)])).status == 503
+        for _ in range(20):  # through several of the hub's tries
+            assert hub.request("/healthz").status == 503 and hub.get("overview")["problem"]
+            time.sleep(0.1)
+        resource.prlimit(hub.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        eventually(lambda: hub.request("/healthz").status == 200)
+        played.report(step(1))
+        assert steps_of(played) == ["cause 1"] and hub.log.count("cannot use the database") == 1
+
+        # The cause of a failed query can name hosts and accounts, and goes only to the log.
+        with contextlib.closing(sqlite3.connect(hub.state / "hub.db", timeout=30)) as database:
+            database.execute("ALTER TABLE tests RENAME COLUMN body TO other")
+        failed, partial = hub.request("tests"), hub.request("nodes/gpu01")
+        assert failed.status == 503 and partial.json["problem"]
+        assert "hub.db" not in failed.text + partial.text and "a query failed" in hub.log
+    finally:
+        hub.stop()

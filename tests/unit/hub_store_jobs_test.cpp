@@ -45,6 +45,7 @@ TEST_P(HubStoreTest, AJobIsTheSumOfItsPartsEachCountedOnce) {
   EXPECT_FALSE(must(store->job(row.number + 1, [](const JobRecord&) { FAIL(); })));
 
   record("gpu9", {{.job = with_outcome(job_part("8", 0, 1400), "COMPLETED")}, {.job = job_part("9", 0, 1500)}});
+  record("ahead", {{.job = with_outcome(job_part("10", 0, 1e10), "FAILED")}});
   const auto known = must(store->job_ends(1300, 10));
   ASSERT_EQ(known.size(), 3);
   EXPECT_TRUE(known[0].id == "8" && !known[0].has_failed && known[0].user == "ada" && known[2].has_failed);
@@ -70,6 +71,11 @@ TEST_P(HubStoreTest, PartsMakeTheSameRunsInWhateverOrderTheyCome) {
     EXPECT_TRUE(runs[0].node_count == 4 && runs[0].job.ended_at == 1500 && runs[0].job.gpu_s == 1200);
     EXPECT_EQ(must(store->jobs({.id = id + "@2"}, {})).jobs.at(0).job.started_at, 5000);
     EXPECT_TRUE(must(store->jobs({.id = id + "@3"}, {})).jobs.empty());
+    for (const std::int64_t offset : {0, 1}) {
+      const FleetJobList page = must(store->jobs({.id = id, .limit = 1, .offset = offset}, {}));
+      EXPECT_TRUE(page.total.jobs == 2 && page.jobs.size() == 1 && page.jobs[0].number == runs[offset].number);
+    }
+    EXPECT_TRUE(must(store->jobs({.id = id, .offset = 9}, {})).jobs.empty());
   }
   EXPECT_EQ(must(store->jobs({}, {})).total.jobs, 24);
 }

@@ -49,6 +49,24 @@ TEST_P(HubStoreTest, AnIncidentKeepsItsRowAndWhatWasToldUntilItsNodeSaysHowItCle
   EXPECT_TRUE(must(HubStore(address).changes()).incidents.empty());
 }
 
+TEST_P(HubStoreTest, AHubThatHoldsAnIncidentLearnsOfItsDeletionWhichWaitsForWordOfItsClearing) {
+  report("a", {.incidents = {fault(1), fault(2)}});
+  std::vector<FleetIncident> held = changes().incidents;
+  held.at(1).told = {{"slack", Severity::critical}};
+  write([&](HubWriter& writer) {
+    writer.set_told(held[1]);
+    take(writer, "a", std::nullopt, {cleared(fault(1)), cleared(fault(2))});
+    writer.prune(6000);
+  });
+  const std::vector<FleetIncident> news = changes().incidents;
+  ASSERT_EQ(news.size(), 2);
+  EXPECT_TRUE(news[0].id == held[0].id && news[0].node == "a" && news[0].cleared_at && news[0].is_settled);
+  EXPECT_TRUE(news[1].cleared_at && !news[1].is_settled);
+  EXPECT_EQ(run("SELECT count(*) FROM incidents"), 1);
+  write_at(precise_time_now() + 7200, [](HubWriter& writer) { writer.prune(0); });
+  EXPECT_EQ(run("SELECT count(*) FROM deleted_incidents"), 0);
+}
+
 TEST_P(HubStoreTest, IncidentsAreFoundByNodeGpuStateAndTime) {
   Incident by_address = fault(2);
   by_address.finding.pci = gpu_in(1, {}).pci;

@@ -6,6 +6,7 @@
 #include "codec/fleet_codec.h"
 #include "fleet/report_check.h"
 #include "hub/route.h"
+#include "net/secrets.h"
 #include "property.h"
 
 namespace gpuward::fleet {
@@ -81,6 +82,39 @@ TEST(LiveFleet, AnOlderPulseFromAnotherHubDoesNotReplaceANewerOne) {
   EXPECT_EQ(fleet.node("n")->pulse.at(0).readings.power_w, 200);
   fleet.apply({.is_whole = true});
   EXPECT_EQ(fleet.node("n"), nullptr);
+}
+
+TEST(LiveFleet, ANodeFallsSilentOnTimeAfterTheClockIsSetBack) {
+  LiveFleet fleet(Seconds(60));
+  fleet.apply({.members = {{.name = "n", .profile = std::make_shared<NodeProfile>()}}});
+  fleet.hear("n", 1, {}, 90'000);
+  fleet.keep_time(1000);
+  EXPECT_FALSE(fleet.is_silent(*fleet.node("n"), 1059));
+  EXPECT_TRUE(fleet.is_silent(*fleet.node("n"), 1061));
+}
+
+TEST(LiveFleet, AnIncidentOfManyNodesIsSilencedUntilTheFirstOfTheirSilencesEnds) {
+  LiveFleet fleet(Seconds(60));
+  const FleetIncident whole{.id = 7, .nodes = {"a", "b"}};
+  fleet.apply({.silences = {{.id = 1, .node = "a", .until = 100}, {.id = 2, .node = "a", .until = 50}}});
+  EXPECT_FALSE(fleet.silenced_until(whole, 10));
+  fleet.apply({.silences = {{.id = 3, .node = "b", .until = 200}}});
+  EXPECT_EQ(fleet.silenced_until(whole, 10), 100);
+  fleet.apply({.silences = {{.id = 1, .node = "a", .until = 5}}});
+  EXPECT_EQ(fleet.silenced_until(whole, 10), 50);
+  EXPECT_FALSE(fleet.silenced_until(whole, 50));
+  fleet.apply({.silences = {{.id = 4, .incident = 7, .until = 70}}});
+  EXPECT_EQ(fleet.silenced_until(whole, 10), 70);
+}
+
+TEST(Keyring, ACredentialPassesToANewNameWhicheverComesFirst) {
+  const std::string hash = hash_of_secret("secret");
+  Keyring keyring;
+  keyring.apply({.members = {{.name = "old", .credential_hash = hash}}});
+  keyring.apply({.members = {{.name = "new", .credential_hash = hash},
+                             {.name = "old", .standing = Standing::forgotten, .credential_hash = hash}}});
+  ASSERT_NE(keyring.node_of("secret"), nullptr);
+  EXPECT_EQ(*keyring.node_of("secret"), "new");
 }
 
 Report some_report(const std::string& text) {

@@ -10,6 +10,7 @@ namespace gpuward::fleet {
 namespace {
 
 constexpr std::int64_t kPulsesKeptMs = 60'000;
+constexpr std::int64_t kFirstReadMs = 10'000;  // what a hub reads it takes for just heard, and holds all at once
 constexpr std::ptrdiff_t kPulsesInARow = 500;
 
 std::string_view clock_ms(const Sql& sql) {
@@ -43,6 +44,12 @@ void HubWriter::leave(const std::string& hub) {
   sql_.send("DELETE FROM hubs WHERE name = ?1", {as_key(hub)});
 }
 
+// As readings that are too old to be read.
+void HubWriter::prove_room() {
+  sql_.send("DELETE FROM pulses WHERE at_ms = 0");
+  sql_.send("INSERT INTO pulses (hub, at_ms, body) VALUES ('', 0, ?1)", {std::string(2 * kLargestReport, ' ')});
+}
+
 void HubWriter::share(const std::string& hub, const std::vector<SharedPulse>& pulses) {
   if (pulses.empty()) return;
   sql_.send(fmt::format("DELETE FROM pulses WHERE at_ms < {} - ?1", clock_ms(sql_)), {kPulsesKeptMs});
@@ -60,7 +67,7 @@ std::vector<SharedPulse> find_pulses(Sql& sql, const std::string& hub, std::int6
   sql.query(fmt::format("SELECT id, CASE WHEN hub <> ?2 AND at_ms >= {} - ?3 THEN body END FROM pulses "
                         "WHERE id > ?1 ORDER BY id",
                         clock_ms(sql)),
-            {last_id, hub, kPulsesKeptMs}, [&](const Sql::Row& row) {
+            {last_id, hub, last_id == 0 ? kFirstReadMs : kPulsesKeptMs}, [&](const Sql::Row& row) {
               last_id = row.integer(0);
               append(pulses, decoded<std::vector<SharedPulse>>(row, 1));
             });

@@ -19,6 +19,7 @@ Changes read_changes(Sql& sql, Number known) {
   select_tokens(sql, where("is_revoked = 0"), known, changes.tokens);
   select_members(sql, where("standing <> 'forgotten'"), known, changes.members);
   select_incidents(sql, where("is_settled = 0"), {known}, changes.incidents);
+  if (!changes.is_whole) select_deleted_incidents(sql, *known, changes.incidents);
   select_silences(sql, where("ends_at > ?1"), changes.is_whole ? unix_time_now() : known, changes.silences);
   select_orders(sql, where("ended_at IS NULL"), {known}, changes.orders);
   sql.wait();
@@ -35,6 +36,7 @@ struct HubStore::State {
   bool is_sound = false;
   // How far this connection has read.
   Number revision;
+  double revision_read_at = 0;
   std::int64_t last_pulse = 0;
 
   Result<void> connect() {
@@ -97,7 +99,7 @@ void HubWriter::finish() {
     UPDATE last_revision SET revision = revision + 1
     WHERE revision < (SELECT max(revision) FROM tokens) OR revision < (SELECT max(revision) FROM members)
        OR revision < (SELECT max(revision) FROM incidents) OR revision < (SELECT max(revision) FROM silences)
-       OR revision < (SELECT max(revision) FROM orders))");
+       OR revision < (SELECT max(revision) FROM orders) OR revision < (SELECT max(revision) FROM deleted_incidents))");
 }
 
 Result<void> HubStore::write(const std::function<void(HubWriter&)>& change) {
@@ -113,6 +115,9 @@ bool HubStore::is_connected() const {
 }
 
 Result<Changes> HubStore::changes() {
+  // A hub that has been frozen for so long may have missed a deletion.
+  const double now = precise_time_now();
+  if (2 * (now - std::exchange(state_->revision_read_at, now)) > kDeletionsKeptS) state_->revision.reset();
   auto changes = state_->read([&](Sql& sql) { return read_changes(sql, state_->revision); }, Purpose::poll);
   if (changes) state_->revision = changes->revision;
   return changes;

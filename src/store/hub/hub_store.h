@@ -18,6 +18,9 @@ namespace gpuward::fleet {
 
 class Sql;
 
+// How far a node's clock may be ahead, for what it tells of to count among the fleet's latest.
+constexpr double kClockSlackSeconds = 600;
+
 struct DatabaseAddress {
   std::string state_dir;  // for hub.db
   Text url;               // PostgreSQL's, in place of that
@@ -71,6 +74,7 @@ class HubWriter {
   };
   Company heartbeat(const std::string& hub, Seconds lease);
   void leave(const std::string& hub);
+  void prove_room();  // fails unless the largest report could be stored
   void share(const std::string& hub, const std::vector<SharedPulse>& pulses);  // kept for a minute
 
   // Deletes a bounded batch of what ended before that time, and ends jobs that no node has told of for a day. True if
@@ -131,6 +135,7 @@ class HubStore {
   [[nodiscard]] bool is_connected() const;  // after a failure: whether the change was at fault, and not the database
 
   // Since the last call. It is whole at first, and after the connection has been made again. Cheap when there are none.
+  // An incident that has been deleted comes as a settled one, with no finding.
   Result<Changes> changes();
   Result<std::vector<SharedPulse>> pulses_of_others(const std::string& hub);  // since the last call
 

@@ -61,7 +61,7 @@ void select_open_incidents(Sql& sql, const std::string& node, std::vector<OpenIn
 
 void store_open_incidents(Sql& sql, const std::string& node, std::span<const Incident> incidents,
                           std::span<const OpenIncident> were_open, double now) {
-  // A GPU that is off the bus may be known only by its address.
+  // A GPU that is off the bus may be known only by its address. One that is back after word of its clearing is news.
   constexpr std::string_view kUpsert = R"(
     INSERT INTO incidents (node, id_on_node, opened_at, gpu, is_fault, finding, received_ms, revision)
     VALUES (?1, ?2, ?3,
@@ -70,6 +70,7 @@ void store_open_incidents(Sql& sql, const std::string& node, std::span<const Inc
     ON CONFLICT (node, id_on_node, opened_at) DO UPDATE SET
       gpu = coalesce(?4, incidents.gpu), is_fault = ?5, finding = ?6, revision = excluded.revision,
       part_of = CASE WHEN incidents.cleared_at IS NULL THEN incidents.part_of END,
+      told = CASE WHEN incidents.is_settled = 0 THEN incidents.told END,
       cleared_at = NULL, cleared_by = NULL, is_settled = 0
     WHERE incidents.is_final = 0 AND (incidents.finding <> ?6 OR incidents.cleared_at IS NOT NULL))";
   std::set<std::pair<std::int64_t, std::int64_t>> listed;
@@ -116,11 +117,32 @@ void clear_incidents_of_forgotten(Sql& sql, const std::string& node, std::int64_
            {node, now});
 }
 
-void trim_incidents(Sql& sql, const std::string& node) {
+void delete_incidents(Sql& sql, std::string_view where, Sql::Values values, std::int64_t now, Sql::OnRow on_each) {
+  values.emplace_back(now);
+  // One that has been told of stays until its clearing has been.
+  sql.send(fmt::format("INSERT INTO deleted_incidents (id, node, deleted_at, revision) "
+                       "SELECT id, node, ?{}, (SELECT * FROM next_revision) FROM incidents "
+                       "WHERE (is_settled = 1 OR told IS NULL) AND {}",
+                       values.size(), where),
+           values);
   sql.send(R"(
-    DELETE FROM incidents WHERE node = ?1 AND cleared_at IS NOT NULL
+    DELETE FROM incidents WHERE id IN (SELECT id FROM deleted_incidents WHERE revision = (SELECT * FROM next_revision))
+    RETURNING 1)",
+           {}, std::move(on_each));
+}
+
+void select_deleted_incidents(Sql& sql, std::int64_t since_revision, std::vector<FleetIncident>& incidents) {
+  sql.send("SELECT id, node, deleted_at FROM deleted_incidents WHERE revision > ?1", {since_revision},
+           [&incidents](const Sql::Row& row) {
+             incidents.push_back(
+                 {.id = row.integer(0), .node = row.text(1), .cleared_at = row.integer(2), .is_settled = true});
+           });
+}
+
+void trim_incidents(Sql& sql, const std::string& node, std::int64_t now) {
+  delete_incidents(sql, R"(node = ?1 AND cleared_at IS NOT NULL
       AND id <= (SELECT id FROM incidents WHERE node = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2))",
-           {node, kMostIncidentsOfANode});
+                   {node, kMostIncidentsOfANode}, now);
 }
 
 void select_incidents(Sql& sql, std::string_view where, Sql::Values values, std::vector<FleetIncident>& incidents) {

@@ -113,6 +113,8 @@ FleetJobList list_runs(Sql& sql, const JobQuery& query, const Text& node) {
   for (const FleetJobRow& row : list.jobs) {
     add_group({{}, 1, row.job.gpu_s, row.job.wasted_s, row.job.energy_j}, list.total);
   }
+  list.jobs.erase(list.jobs.begin(), list.jobs.begin() + std::clamp<std::int64_t>(query.offset, 0, list.total.jobs));
+  list.jobs.resize(std::clamp<std::int64_t>(query.limit.value_or(kMostRows), 0, std::ssize(list.jobs)));
   return list;
 }
 
@@ -210,9 +212,9 @@ std::vector<JobEnd> find_job_ends(Sql& sql, double since, std::int64_t limit) {
     SELECT number, coalesce(alias, jobs.id), coalesce(namespace, user_name, CAST(uid AS TEXT)), node, ended_ms,
       jobs.has_failed
     FROM jobs CROSS JOIN job_parts
-    WHERE job = number AND ended_ms >= ?1 AND jobs.has_failed IS NOT NULL
+    WHERE job = number AND ended_ms >= ?1 AND ended_ms < ?3 AND jobs.has_failed IS NOT NULL
     ORDER BY ended_ms DESC, number DESC, node LIMIT ?2)",
-            {as_ms(since), as_limit(limit)}, [&](const Sql::Row& row) {
+            {as_ms(since), as_limit(limit), as_ms(precise_time_now() + kClockSlackSeconds)}, [&](const Sql::Row& row) {
               JobEnd end{row.integer(0), row.string(1), row.string(2), row.string(3), row.decimal(4).value_or(0) / 1000,
                          row.flag(5)};
               // A node may have had several of a job's pods.

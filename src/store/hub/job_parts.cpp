@@ -91,6 +91,17 @@ std::int64_t precedence_of(const Workload& who, Flag failed) {
   return (failed == true ? 8 : 0) + (who.outcome ? 4 : 0) + (who.name ? 2 : 0) + (who.user ? 1 : 0);
 }
 
+// Thousands go into one answer.
+std::string encode_for_lists(const Workload& who) {
+  constexpr std::size_t kLargest = 16 << 10;
+  Workload whole = whole_of(who);
+  if (std::string json = encode(whole); json.size() <= kLargest) return json;
+  whole.containers.clear();
+  whole.grants.clear();
+  whole.labels.clear();
+  return encode(whole);
+}
+
 }  // namespace
 
 void store_job_part(Sql& sql, const std::string& node, const Text& cluster, const JobRecord& record, std::int64_t now,
@@ -146,7 +157,7 @@ void store_job_part(Sql& sql, const std::string& node, const Text& cluster, cons
     INSERT INTO job_records (part, workload, body)
     SELECT id, ?4, ?5 FROM job_parts WHERE node = ?1 AND name = ?2 AND started_ms = ?3
     ON CONFLICT (part) DO UPDATE SET workload = ?4, body = ?5)",
-           {node, part.name, part.started_ms, encode(whole_of(who)), encode(record)});
+           {node, part.name, part.started_ms, encode_for_lists(who), encode(record)});
 }
 
 }  // namespace gpuward::fleet

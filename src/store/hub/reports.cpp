@@ -55,7 +55,7 @@ HubWriter::Taken HubWriter::take(const Report& report, const std::string& creden
   const auto has = [&](auto member) {
     return std::ranges::any_of(report.records, [&](const Record& record) { return (record.*member).has_value(); });
   };
-  if (has(&Record::incident) || !were_open.empty()) trim_incidents(sql_, node);
+  if (has(&Record::incident) || !were_open.empty()) trim_incidents(sql_, node, second());
   if (has(&Record::step)) trim_steps(sql_, node);
   if (has(&Record::test)) trim_tests(sql_, node);
   return Taken::yes;

@@ -14,7 +14,6 @@ struct Expiry {
   std::string_view condition;  // ?1 is the time in seconds, and ?2 in milliseconds
 };
 constexpr auto kExpiries = std::to_array<Expiry>({
-    {"incidents", "cleared_at < ?1"},
     {"stays", "left_at < ?1"},
     {"steps", "at_ms < ?2"},
     {"tests", "at_ms < ?2"},
@@ -22,6 +21,7 @@ constexpr auto kExpiries = std::to_array<Expiry>({
     {"silences", "ends_at < ?1"},
     {"audit", "done_at < ?1"},
     {"notices", "made_at < ?1"},
+    {"pulses", "at_ms < ?2"},
 });
 
 // A job goes after its parts, which may be too many for one batch.
@@ -52,6 +52,14 @@ bool HubWriter::prune(std::int64_t before) {
   run(kDeleteParts);
   run(kDeleteJobs);
 
+  std::int64_t incidents = 0;
+  std::int64_t deletions = 0;
+  delete_incidents(sql_, "cleared_at < ?1 LIMIT ?2", {before, kBatch}, second(), [&](const Sql::Row&) { ++incidents; });
+  sql_.query(R"(
+    DELETE FROM deleted_incidents WHERE id IN (SELECT id FROM deleted_incidents WHERE deleted_at < ?1 LIMIT ?2)
+    RETURNING 1)",
+             {second() - kDeletionsKeptS, kBatch}, [&](const Sql::Row&) { ++deletions; });
+
   // They are not closed, so their nodes can still tell how they went on.
   std::int64_t untold = 0;
   sql_.query(R"(
@@ -61,7 +69,7 @@ bool HubWriter::prune(std::int64_t before) {
                ++untold;
                changed_jobs_.insert(row.integer(0));
              });
-  return std::max(most_rows, untold) >= kBatch;
+  return std::max({most_rows, incidents, deletions, untold}) >= kBatch;
 }
 
 }  // namespace gpuward::fleet

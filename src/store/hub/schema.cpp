@@ -41,6 +41,9 @@ constexpr auto kSteps = std::to_array<std::string_view>({R"(
   CREATE INDEX open_incidents_of_hub ON incidents (id) WHERE cleared_at IS NULL AND hub_key IS NOT NULL;
   CREATE INDEX unsettled_incidents ON incidents (id) WHERE is_settled = 0;
   CREATE INDEX faults ON incidents (gpu, node, opened_at) WHERE is_fault = 1;
+  CREATE TABLE deleted_incidents (id $KEY, node $TEXT, deleted_at BIGINT NOT NULL, revision BIGINT NOT NULL);
+  CREATE INDEX deleted_incidents_by_time ON deleted_incidents (deleted_at);
+  CREATE INDEX deleted_incidents_by_revision ON deleted_incidents (revision);
 
   CREATE TABLE stays (
     id $ID, uuid $TEXT NOT NULL, node $TEXT NOT NULL, serial $TEXT, pci $TEXT, arrived_at BIGINT NOT NULL,

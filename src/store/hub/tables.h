@@ -29,7 +29,12 @@ void store_open_incidents(Sql& sql, const std::string& node, std::span<const Inc
                           std::span<const OpenIncident> were_open, double now);
 void store_cleared_incident(Sql& sql, const std::string& node, const Incident& incident, double now);
 void clear_incidents_of_forgotten(Sql& sql, const std::string& node, std::int64_t now);
-void trim_incidents(Sql& sql, const std::string& node);
+void trim_incidents(Sql& sql, const std::string& node, std::int64_t now);
+
+// A hub may hold an incident that is deleted, so word of each deletion is kept for a while.
+constexpr std::int64_t kDeletionsKeptS = 3600;
+void delete_incidents(Sql& sql, std::string_view where, Sql::Values values, std::int64_t now, Sql::OnRow on_each = {});
+void select_deleted_incidents(Sql& sql, std::int64_t since_revision, std::vector<FleetIncident>& incidents);
 std::vector<FleetIncident> find_incidents(Sql& sql, const IncidentQuery& query);
 
 // A stay that a node's last profile listed, or another node's stay of a GPU that the new profile lists.
