@@ -42,7 +42,8 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
             [this](const Signature& latest) { on_log_events(latest); }}),
       notifier_(loop, [this] { save(); }),
       keeper_(loop, {settings_.config, root_, settings_.config.agent.state_dir},
-              {[this]() -> const AgentStatus& { return status(); }, [this](const Step& step) { on_step(step); }}),
+              {[this]() -> const AgentStatus& { return status(); }, [this](const Step& step) { on_step(step); },
+               [this] { uplink_.post_soon(); }}),
       node_watcher_(loop, {settings_.config, root_, settings_.config.agent.state_dir},
                     [this](const Text& outside_work) { on_node_changed(outside_work); }),
       judge_timer_(loop, [this] { judge(); }),
@@ -57,7 +58,8 @@ Agent::Agent(EventLoop& loop, std::string root, AgentSettings settings)
       uplink_(loop, {settings_.config, root_, settings_.config.agent.state_dir}, store_,
               {[this]() -> const AgentStatus& { return status(); },
                [this]() -> const std::vector<Incident>& { return monitor_.memory().incidents; },
-               [this] { return accountant_.holdings(); }, [this] { keeper_.on_node_changed(); }}) {}
+               [this] { return accountant_.holdings(); }, [this] { return keeper_.drain(); },
+               [this] { keeper_.on_node_changed(); }}) {}
 
 void Agent::start(std::function<void()> on_ready) {
   on_ready_ = std::move(on_ready);
@@ -243,7 +245,7 @@ bool Agent::apply_pauses() {
   if (!pauses) sampler_.resume();
   host_.set_paused(pauses);
   judge();
-  return is_released;
+  return is_released && !uplink_.may_hold_the_driver();
 }
 
 bool Agent::accept_baseline() {

@@ -31,11 +31,13 @@ Result<Look> look_at_fleet(HubClient& hub, bool as_json) {
   if (!overview) return fail(overview.error());
   fleet::FleetState state{std::move(*overview)};
   const fleet::VerdictCounts& counts = state.overview.nodes;
-  if (const std::int64_t unwell = counts.drain + counts.warn + counts.unknown; unwell > 0) {
+  if (const std::int64_t unwell = counts.drain + counts.warn + counts.unknown + state.overview.nodes_out_of_service;
+      unwell > 0) {
     auto list = hub.get<fleet::NodeList>(ApiPath("nodes").with("limit", Number(std::min(unwell, kMostNodes))));
     if (!list) return fail(list.error());
     state.unwell = std::move(list->nodes);
-    std::erase_if(state.unwell, [](const fleet::NodeRow& row) { return row.verdict == Verdict::healthy; });
+    std::erase_if(state.unwell,
+                  [](const fleet::NodeRow& row) { return row.verdict == Verdict::healthy && !row.drain; });
   }
   return Look{as_json ? render_overview_json(state) : render_overview_text(state, stdout_style()), state.verdict()};
 }

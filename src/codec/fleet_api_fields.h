@@ -31,6 +31,7 @@ void for_each_field(Of<NodeRow> /*unused*/, auto&& visit) {
   visit("standing", &NodeRow::standing);
   visit("heard_at", &NodeRow::heard_at);
   visit("life_cycle", &NodeRow::life_cycle);
+  visit("drain", &NodeRow::drain);
   visit("gpus", &NodeRow::gpus);
   visit("model", &NodeRow::model);
   visit("driver", &NodeRow::driver);

@@ -9,6 +9,15 @@
 
 // The names under which agents and hubs send things. See model/gpu_fields.h.
 
+namespace gpuward {
+
+void for_each_field(Of<Drain> /*unused*/, auto&& visit) {
+  visit("by", &Drain::by);
+  visit("reason", &Drain::reason);
+}
+
+}  // namespace gpuward
+
 namespace gpuward::fleet {
 
 void for_each_field(Of<Joining> /*unused*/, auto&& visit) {
@@ -46,6 +55,7 @@ void for_each_field(Of<NodeProfile> /*unused*/, auto&& visit) {
   visit("incidents", &NodeProfile::incidents);
   visit("unchecked", &NodeProfile::unchecked);
   visit("life_cycle", &NodeProfile::life_cycle);
+  visit("drain", &NodeProfile::drain);
   visit("is_paused", &NodeProfile::is_paused);
   visit("allows", &NodeProfile::allows);
   visit("metrics_address", &NodeProfile::metrics_address);

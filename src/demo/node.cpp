@@ -161,6 +161,7 @@ fleet::NodeProfile Node::profile() {
   fleet::keep_identities(profile.gpus, told_gpus_);
   told_gpus_ = profile.gpus;
   profile.life_cycle = life_cycle;
+  profile.drain = drain;
   profile.lab = lab;
   if (life_cycle) profile.allows = {OrderKind::drain, OrderKind::test, OrderKind::resume};
   return profile;

@@ -50,6 +50,7 @@ class Node {
 
   Hardware hardware;
   std::optional<LifeCycleStatus> life_cycle;  // nothing for a lab's server, which has no scheduler
+  std::optional<Drain> drain;
   std::vector<fleet::LabGroup> lab;
   std::deque<fleet::Record> outbox;
   bool is_rebooting = false;

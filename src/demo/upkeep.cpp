@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/lists.h"
+#include "fleet/node_profile.h"
+#include "remedy/drain_of.h"
 #include "remedy/faults.h"
 
 namespace gpuward::demo {
@@ -93,6 +95,8 @@ void Upkeep::set_mark(std::optional<Mark> mark, Clock now) {
   shown_->is_out = mark.has_value();
   shown_->reason = mark ? mark->reason() : "";
   shown_->mark = std::move(mark);
+  node_->drain = drain_of(*shown_);
+  if (node_->drain) node_->drain->reason = fleet::cut_to(node_->drain->reason, fleet::kLongestLabel);
 }
 
 // The hub tells steps apart by their times.

@@ -31,6 +31,7 @@ constexpr auto kByPhase = std::to_array<Handling>({
   {"The node has passed its test, and is returning.", "Nothing yet."},
   {"Drained, and held for a person. A test returns the node if it passes.", "", OrderKind::test},
 });
+constexpr Handling kDrainedByAPerson{"Drained by a person. It stays out until someone resumes it.", ""};
 // clang-format on
 static_assert(kByObstacle.size() == names_of(Obstacle{}).size() && kByPhase.size() == names_of(Phase{}).size());
 
@@ -38,16 +39,21 @@ Handling handling_of(const LiveFleet& fleet, const FleetIncident& incident, doub
   const LiveNode* node = incident.node ? fleet.node(*incident.node) : nullptr;
   if (node == nullptr || incident.cleared_at) return {};
   const bool is_silent = fleet.is_silent(*node, now);
+  const std::optional<Drain>& drain = node->profile().drain;
+  const bool is_anothers = drain && drain->by == Drain::By::another;
   if (incident.finding.severity != Severity::critical) {
     const bool calls_for_a_test = incident.finding.id == "node-fails-jobs" || incident.finding.test_level ||
                                   incident.finding.id == "ecc-correctable-growing";
-    return {.order = calls_for_a_test && !is_silent ? std::optional(OrderKind::test) : std::nullopt};
+    const bool takes_orders = !is_silent && !is_anothers;
+    return {.order = calls_for_a_test && takes_orders ? std::optional(OrderKind::test) : std::nullopt};
   }
   const std::optional<LifeCycleStatus>& cycle = node->profile().life_cycle;
   if (is_silent && !(cycle && cycle->phase == Phase::remedy))
     return {"The node is silent, so what has been done there is not known."};
   if (!cycle) return {"Not drained: the node has no scheduler."};
   if (cycle->scheduler_answers == false) return {"Held up: the node cannot reach its scheduler."};
+  if (is_anothers) return kByObstacle.at(static_cast<std::size_t>(Obstacle::someone_else));
+  if (drain && drain->by == Drain::By::person && cycle->phase == Phase::in_service) return kDrainedByAPerson;
   if (cycle->phase == Phase::in_service) return kByObstacle.at(static_cast<std::size_t>(cycle->obstacle));
   if (cycle->phase != Phase::held && cycle->obstacle != Obstacle::none)
     return {"Drained. Automatic action is off or frozen, so gpuward goes no further."};

@@ -220,6 +220,7 @@ std::string standing_of(const NodeProfile& profile) {
   const LifeCycleStatus cycle = profile.life_cycle.value_or(LifeCycleStatus{});
   std::string standing = fmt::format("{} {} {} {} {}", name_of(profile.verdict), profile.is_paused,
                                      profile.life_cycle.has_value(), name_of(cycle.phase), name_of(cycle.obstacle));
+  if (profile.drain) standing += fmt::format(" {}", name_of(profile.drain->by));
   for (const GpuProfile& gpu : profile.gpus) standing += ' ' + gpu.uuid.value_or("");
   return standing;
 }

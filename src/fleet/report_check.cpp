@@ -40,6 +40,8 @@ Result<void> check_profile(const NodeProfile& profile) {
       !std::ranges::all_of(profile.gpus, is_brief)) {
     return fail("it has a name, version or serial number of more than {} bytes", kLongestLabel);
   }
+  if (profile.drain && !are_labels(profile.drain->reason))
+    return fail("its drain has a reason of more than {} bytes", kLongestLabel);
   // Prometheus would refuse the whole list for one bad target.
   if (const auto address = parse_host_port(profile.metrics_address.value_or("host:1"));
       !address || !is_node_name("h" + replace_all(address->host, ":", "."))) {

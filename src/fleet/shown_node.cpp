@@ -43,7 +43,9 @@ std::span<const GpuPulse> ShownNode::pulse() const {
 
 bool ShownNode::is_out_of_service() const {
   const std::optional<LifeCycleStatus>& cycle = node_.profile().life_cycle;
-  return cycle && (cycle->phase != Phase::in_service || cycle->obstacle == Obstacle::someone_else);
+  // The phase moves on during a turn, and the drain is known only at its end.
+  return node_.profile().drain ||
+         (cycle && (cycle->phase != Phase::in_service || cycle->obstacle == Obstacle::someone_else));
 }
 
 NodeRow ShownNode::row() const {
@@ -56,6 +58,7 @@ NodeRow ShownNode::row() const {
               .standing = member.standing,
               .heard_at = node_.heard_at,
               .life_cycle = profile.life_cycle,
+              .drain = profile.drain,
               .gpus = std::ssize(profile.gpus),
               .driver = profile.driver,
               .open_incidents = std::ssize(open_),

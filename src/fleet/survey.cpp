@@ -94,21 +94,28 @@ FleetMap map_of(const LiveFleet& fleet, MapMeasure measure, double now) {
 
 NodeList list_nodes(const LiveFleet& fleet, const NodeQuery& query, double now) {
   const Needle needle(query.text);
-  std::vector<std::pair<Verdict, const LiveNode*>> found;
+  struct Found {
+    Verdict verdict;
+    bool is_out;
+    const LiveNode* node;
+  };
+  std::vector<Found> found;
   for (const auto& [name, node] : fleet.nodes()) {
     const NodeProfile& profile = node.profile();
     if (!needle.is_in(name) && !needle.is_in(profile.cluster) && !needle.is_in(profile.driver) &&
         (profile.gpus.empty() || !needle.is_in(profile.gpus[0].name))) {
       continue;
     }
-    const Verdict verdict = ShownNode(fleet, node, now).verdict();
-    if (query.verdict.value_or(verdict) == verdict) found.emplace_back(verdict, &node);
+    const ShownNode shown(fleet, node, now);
+    const Verdict verdict = shown.verdict();
+    if (query.verdict.value_or(verdict) == verdict) found.push_back({verdict, shown.is_out_of_service(), &node});
   }
-  std::ranges::stable_sort(
-      found, [](const auto& a, const auto& b) { return a.first != b.first && worse_of(a.first, b.first) == a.first; });
+  std::ranges::stable_sort(found, [](const Found& a, const Found& b) {
+    return a.verdict == b.verdict ? a.is_out && !b.is_out : worse_of(a.verdict, b.verdict) == a.verdict;
+  });
   NodeList list{.total = std::ssize(found)};
   for (std::int64_t at = query.offset; at < list.total && at - query.offset < query.limit; ++at)
-    list.nodes.push_back(ShownNode(fleet, *found[at].second, now).row());
+    list.nodes.push_back(ShownNode(fleet, *found[at].node, now).row());
   return list;
 }
 

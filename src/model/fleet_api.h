@@ -35,6 +35,7 @@ struct NodeRow {
   Standing standing = Standing::joined;
   Decimal heard_at;
   std::optional<LifeCycleStatus> life_cycle;
+  std::optional<Drain> drain;
   std::int64_t gpus = 0;
   Text model;
   Text driver;

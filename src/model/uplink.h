@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/active_test.h"
+#include "model/drain.h"
 #include "model/memory.h"
 #include "model/node_outcome.h"
 #include "model/order_kind.h"
@@ -63,6 +64,7 @@ struct NodeProfile {
   std::vector<Incident> incidents;  // the open ones, most severe first; the hub keeps them apart from the rest
   std::vector<Unchecked> unchecked;
   std::optional<LifeCycleStatus> life_cycle;
+  std::optional<Drain> drain;  // as the scheduler last showed it
   bool is_paused = false;
   std::vector<OrderKind> allows;
   Text metrics_address;
@@ -95,7 +97,7 @@ struct OrderResult {
 struct Record {
   std::optional<Incident> incident;  // that has cleared; by its id and when it opened
   std::optional<Step> step;          // by its time and phase
-  std::optional<TestRun> test;       // by its start and level
+  std::optional<TestRun> test;       // by its start, level and length
   std::optional<JobRecord> job;      // by its kind, id and start; one that runs is sent again as it grows
   std::optional<OrderResult> order;
 };

@@ -46,6 +46,8 @@ Json row_json(const NodeRow& row) {
           {"silent", row.is_silent},
           {"heard_at", or_null(date_text(row.heard_at))},
           {"phase", row.life_cycle ? Json(name_of(row.life_cycle->phase)) : Json()},
+          {"drained_by", row.drain ? Json(name_of(row.drain->by)) : Json()},
+          {"drain_reason", row.drain ? Json(row.drain->reason) : Json()},
           {"headline", or_null(row.headline)}};
 }
 

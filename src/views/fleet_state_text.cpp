@@ -45,7 +45,8 @@ std::string totals_text(const Overview& overview, const Style& style) {
       style.labelled("GPUs", counts_text(overview.gpus));
   std::vector<std::string> facts{counted(use.held_gpus, "GPU") + " held by jobs"};
   if (use.utilization) facts.push_back("utilisation " + percent_text(use.utilization));
-  if (use.power_w) facts.push_back(figure_text(*use.power_w / 1000, "kW"));
+  if (use.power_w)
+    facts.push_back(*use.power_w < 1000 ? figure_text(*use.power_w, "W") : figure_text(*use.power_w / 1000, "kW"));
   text += style.labelled("use", join(facts, ", "));
   if (use.held_gpus == 0) return text;
   const double share = static_cast<double>(use.idle_held_gpus) / static_cast<double>(use.held_gpus);
@@ -92,7 +93,15 @@ std::string attention_text(const Overview& overview, const Style& style) {
 std::string state_of(const NodeRow& row) {
   if (row.standing != Standing::joined) return std::string(name_of(row.standing));
   if (row.is_silent) return "silent";
-  return row.life_cycle ? std::string(name_of(row.life_cycle->phase)) : "";
+  if (!row.life_cycle) return "";
+  if (row.drain && row.drain->by == Drain::By::another) return "taken out";
+  return row.drain && row.life_cycle->phase == Phase::in_service ? "drained"
+                                                                 : std::string(name_of(row.life_cycle->phase));
+}
+
+std::string why_of(const NodeRow& row) {
+  if (!row.drain || row.drain->by == Drain::By::gpuward || row.is_silent) return row.headline.value_or("");
+  return row.headline ? fmt::format("{}; {}", row.drain->reason, *row.headline) : row.drain->reason;
 }
 
 // Nodes about which there is the same to say share a row.
@@ -105,8 +114,7 @@ std::string unwell_text(const FleetState& state, const Style& style) {
   std::vector<Verdict> verdicts;
   std::int64_t left_out = sum_of(state.overview.nodes) - state.overview.nodes.healthy;
   for (const NodeRow& node : state.unwell) {
-    const std::vector<std::string> row{"", state_of(node), node.headline.value_or(""),
-                                       std::string(name_of(node.verdict))};
+    const std::vector<std::string> row{"", state_of(node), why_of(node), std::string(name_of(node.verdict))};
     const auto group = static_cast<std::size_t>(std::find(rows.begin() + 1, rows.end(), row) - rows.begin() - 1);
     if (group == kMostRows) continue;
     if (group == names.size()) {
@@ -115,7 +123,7 @@ std::string unwell_text(const FleetState& state, const Style& style) {
       verdicts.push_back(node.verdict);
     }
     names[group].push_back(node.name);
-    --left_out;
+    if (node.verdict != Verdict::healthy) --left_out;
   }
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string list = compress_host_list(names[i]);
@@ -134,6 +142,7 @@ std::string facts_text(const NodeDetail& node, const Style& style) {
     if (!text.empty()) out += style.labelled(label, text);
   };
   add("state", state_of(row) + (node.is_paused ? " (its agent is paused)" : ""));
+  if (row.drain && !row.is_silent) add("reason", row.drain->reason);
   add("heard", row.heard_at ? format_utc(static_cast<std::int64_t>(*row.heard_at), "%F %T UTC") : "never");
   add("cluster", row.cluster.value_or(""));
   add("driver", row.driver.value_or(""));

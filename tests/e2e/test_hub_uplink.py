@@ -188,6 +188,17 @@ def test_a_revoked_node_says_so_and_joins_again_once_it_is_forgotten(agent, hub)
     shown(hub, verdict_is("healthy"))
 
 
+def test_a_node_keeps_its_name_and_credential_when_its_scheduler_appears(agent, node, hub):
+    node.file("etc/hostname", "gpu07.lab.example\n")
+    standing(link(agent, secure(hub)).start(), hub_up=True)
+    credential = (agent.state / "uplink-credential").read_text()
+    agent.stop()
+    node.file("run/slurm/conf/slurm.conf", "")
+    agent.start()
+    shown(hub, lambda node: node["row"]["life_cycle"])
+    assert hub.get("nodes")["total"] == 1 and (agent.state / "uplink-credential").read_text() == credential
+
+
 def test_a_wrong_authority_or_token_is_named_and_a_mended_file_needs_no_reload(agent, node, hub, tmp_path):
     other = Hub(tmp_path / "other")
     other.use_tls()
@@ -300,6 +311,19 @@ def test_a_test_is_ordered_from_the_hub_and_spares_gpus_in_use(agent, node, hub)
     bench.faults({gpu: {"processes": [{"pid": process(node, 4242), "memory_mib": 1}]} for gpu in (0, 1)})
     end, detail = outcome()
     assert end == "skipped" and "in use" in detail
+
+
+def test_a_pause_ends_an_ordered_test_before_it_returns(agent, node, stand_in):
+    Bench(node, 2)
+    pid = node.folder / "pid"
+    node.program("burn", f"echo $$ > {pid}; exec /bin/sleep 600")
+    slow = f'{QUICK_TESTS}[[test.command]]\nname = "burn"\nlevel = 1\nrun = ["burn"]\n'
+    standing(link(agent, stand_in, more=slow, allow=["test"]).start(), hub_up=True)
+    stand_in.order(1, "test", level=1)
+    burner = eventually(lambda: pid.exists() and pid.read_text().strip(), 60)
+    assert agent.run("agent", "pause").returncode == 0 and not Path(f"/proc/{burner}/fd/1").exists()
+    (result,) = eventually(lambda: stand_in.records("order"))
+    assert (result["end"], result["detail"]) == ("skipped", "its agent was paused during the test")
 
 
 def test_orders_are_taken_only_as_allowed_and_once_whatever_the_hub_repeats(agent, node, stand_in):

@@ -40,17 +40,23 @@ class InsideHub(Hub):
         order = eventually(lambda: next((order for order in self.get("nodes/node-40")["orders"] if order["id"] == number and order["end"]), None), 60)
         return f"{order['end']}: {order['detail']}"
 
+    def wait_for_drain(self, drain):
+        eventually(lambda: self.get("nodes/node-40")["row"]["drain"] == drain, 40)
+        assert self.get("overview")["nodes_out_of_service"] == (1 if drain else 0)
+
 
 def test_a_node_is_drained_tested_and_resumed_from_the_hub_and_anothers_drain_is_left(fleet):
     hub, member = InsideHub(fleet, 1), fleet.members[0]
     job = fleet.occupy(member)
     assert hub.order("drain", reason="new cables") == "done: drained"
+    hub.wait_for_drain({"by": "person", "reason": "new cables (ada, from the hub)"})
     by_hand = "gpuward: new cables (ada, from the hub) [manual]"
     assert member.reason == by_hand and "still waiting" in hub.order("test", level=1)
     fleet.slurm.output("scancel", job)
     eventually(lambda: fleet.slurm.states()["node-40"] == "drained")
     assert hub.order("test", level=1) == "done: passed a level 1 test; it stays out, since a person drained it"
     assert member.reason == by_hand and hub.order("resume") == "done: resumed" and not member.is_drained
+    hub.wait_for_drain(None)
 
     assert hub.order("test", level=1).startswith("done: drained; once idle")
     member.wait_for_step("back in service")
@@ -58,9 +64,12 @@ def test_a_node_is_drained_tested_and_resumed_from_the_hub_and_anothers_drain_is
     assert len(node["steps"]) == len(member.steps()) and not member.is_drained
 
     fleet.slurm.output("scontrol", "update", "NodeName=node-40", "State=DRAIN", "Reason=bad fan")
+    hub.wait_for_drain({"by": "another", "reason": "bad fan"})
     for kind in "drain", "test", "resume":
         assert hub.order(kind, reason="x") == "skipped: someone else has taken it out: bad fan"
     assert member.reason == "bad fan" and member.is_drained
+    fleet.slurm.output("scontrol", "update", "NodeName=node-40", "State=RESUME")
+    hub.wait_for_drain(None)
 
 
 def test_a_job_of_two_nodes_is_one_record_with_its_outcome(fleet):

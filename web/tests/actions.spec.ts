@@ -99,6 +99,28 @@ test("what the node does not allow is disabled, with the reason", async ({ page,
   await expect(page.getByRole("button", { name: "Drain node" })).toBeDisabled();
 });
 
+test("a drain by hand is shown, and Resume is offered unless it is another's", async ({ page, hub }) => {
+  const node = await PlayedNode.join(hub, "n1", { drain: { by: "person", reason: "<b>new cables</b>" } });
+  const main = page.getByRole("main");
+  const resume = page.getByRole("button", { name: "Resume" });
+  await open(page, hub, "nodes");
+  await expect(page.getByRole("row", { name: /n1/ })).toContainText(/Drained.*by a person: <b>new cables<\/b>/);
+  await page.getByRole("link", { name: "n1" }).click();
+  await expect(resume).toHaveClass("primary");
+  await expect(main).toContainText("Drained by a person: <b>new cables</b>");
+  await expect(main).not.toContainText("In service");
+
+  node.profile.drain = { by: "another", reason: "bad fan" };
+  await node.report();
+  await expect(main).toContainText("Taken out by someone else: bad fan");
+  await expect(resume).toBeDisabled();
+
+  delete node.profile.drain;
+  await node.report();
+  await expect(main).toContainText("In service");
+  await expect(resume).not.toHaveClass("primary");
+});
+
 test("a silence is cancelled, made, and ended", async ({ page, hub }) => {
   await (await PlayedNode.join(hub, "n1")).fail();
   await open(page, hub, "");

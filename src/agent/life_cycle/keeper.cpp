@@ -4,7 +4,10 @@
 
 #include <cmath>
 
+#include "base/enum_names.h"
 #include "base/journal.h"
+#include "base/text.h"
+#include "remedy/drain_of.h"
 
 namespace gpuward {
 namespace {
@@ -12,6 +15,16 @@ namespace {
 constexpr Seconds kLongestTurn{3 * 86400};  // all that a turn does has a shorter limit of its own
 constexpr Seconds kQuickPoll{5};
 constexpr Seconds kQuickFor{600};  // in one phase
+
+// A turn that ends well gives two lines: this one, and its problem.
+std::string line_of(const std::optional<Drain>& drain) {
+  return drain ? fmt::format("{} {}", name_of(drain->by), printable(drain->reason)) : "";
+}
+
+std::optional<Drain> drain_in(std::string_view line) {
+  const auto by = enum_named<Drain::By>(take_word(line));
+  return by ? std::optional(Drain{*by, std::string(trim(line))}) : std::nullopt;
+}
 
 }  // namespace
 
@@ -47,6 +60,7 @@ void Keeper::start_turn() {
   const auto turn = [&](const LineSink& send) {
     // Whoever paused the agent is working on the driver.
     const auto end = take_turn(site_, health_of(status, site_.config), !status.paused);
+    if (end) send(line_of(drain_of(end->node)));
     send(end ? end->problem.value_or("") : end.error().message);
     if (!end) ::_exit(1);
   };
@@ -65,6 +79,10 @@ void Keeper::end_turn(const Result<Job::End>& end) {
 
   const std::int64_t step_before = last_step_;
   read_store();
+  if (auto drain = failures_ == 0 ? drain_in(end->first_line) : drain_; drain != drain_) {
+    drain_ = std::move(drain);
+    handlers_.on_drain_changed();
+  }
   turn_timer_.start(failures_ == 0 && (is_due_ || last_step_ != step_before) ? Seconds(0) : time_to_next_turn());
 }
 
@@ -99,6 +117,10 @@ Seconds Keeper::time_to_next_turn() const {
 std::optional<LifeCycleStatus> Keeper::status() const {
   if (!has_scheduler_) return std::nullopt;
   return LifeCycleStatus{site_.config.remedy.policy.mode, state_.phase, state_.obstacle, scheduler_answers_};
+}
+
+std::optional<Drain> Keeper::drain() const {
+  return has_scheduler_ ? drain_ : std::nullopt;
 }
 
 }  // namespace gpuward

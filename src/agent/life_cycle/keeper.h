@@ -4,6 +4,7 @@
 
 #include "agent/job.h"
 #include "agent/life_cycle/turn.h"
+#include "model/drain.h"
 #include "store/life_cycle_store.h"
 
 namespace gpuward {
@@ -15,6 +16,7 @@ class Keeper {
   struct Handlers {
     std::function<const AgentStatus&()> status;
     std::function<void(const Step&)> on_step;  // for each that is stored, those of earlier runs too
+    std::function<void()> on_drain_changed;
   };
 
   Keeper(EventLoop& loop, Site site, Handlers handlers);
@@ -22,6 +24,7 @@ class Keeper {
   void on_verdict();
   void on_node_changed();
   [[nodiscard]] std::optional<LifeCycleStatus> status() const;
+  [[nodiscard]] std::optional<Drain> drain() const;  // as the last turn that ended well saw it
 
  private:
   void start_turn();
@@ -42,6 +45,7 @@ class Keeper {
   std::optional<std::vector<std::string>> last_view_;  // of the node's health
   std::string problem_;
   Flag scheduler_answers_;
+  std::optional<Drain> drain_;
   int failures_ = 0;  // in a row
   bool has_scheduler_ = false;
   bool is_due_ = false;

@@ -11,18 +11,6 @@
 namespace gpuward {
 namespace {
 
-// A process that ends when `calls_off` is true of the node. A slow scheduler must not keep a test from watching
-// temperatures.
-Result<Child> watch_node(const Site& site, const std::function<bool(const NodeState&, Scheduler&)>& calls_off) {
-  return Child::fork([&](const LineSink& /*send*/) {
-    const auto scheduler = site.scheduler();
-    while (true) {
-      std::this_thread::sleep_for(std::min(site.config.remedy.poll, Seconds(5)));
-      if (const auto node = scheduler->read_node(site.node_name()); node && calls_off(*node, *scheduler)) return;
-    }
-  });
-}
-
 bool calls_off_test(const NodeState& node, Scheduler& scheduler) {
   if (node.outside_work || !node.mark || (node.mark->tag != Tag::testing && node.mark->tag != Tag::test_running))
     return true;
@@ -68,6 +56,16 @@ Result<void> apply(const Site& site, Remedy remedy, const std::vector<Fault>& fa
 }
 
 }  // namespace
+
+Result<Child> watch_node(const Site& site, const std::function<bool(const NodeState&, Scheduler&)>& calls_off) {
+  return Child::fork([&](const LineSink& /*send*/) {
+    const auto scheduler = site.scheduler();
+    while (true) {
+      std::this_thread::sleep_for(std::min(site.config.remedy.poll, Seconds(5)));
+      if (const auto node = scheduler->read_node(site.node_name()); node && calls_off(*node, *scheduler)) return;
+    }
+  });
+}
 
 WorkResult run_remedy(const Site& site, Remedy remedy, const std::vector<Fault>& faults, const KeepServices& keep) {
   const auto done = apply(site, remedy, faults, keep);

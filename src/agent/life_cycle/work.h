@@ -1,6 +1,7 @@
 #pragma once
 
 #include "agent/life_cycle/gpu_reset.h"
+#include "base/child.h"
 #include "remedy/life_cycle.h"
 
 // What is done to a node while it is drained and idle.
@@ -11,5 +12,9 @@ WorkResult run_remedy(const Site& site, Remedy remedy, const std::vector<Fault>&
 
 // Stops early if the node is resumed, taken over or frozen meanwhile.
 WorkResult run_proving_test(const Site& site, std::int64_t level);
+
+// A process that ends when `calls_off` is true of the node. A slow scheduler must not keep a test from watching
+// temperatures.
+Result<Child> watch_node(const Site& site, const std::function<bool(const NodeState&, Scheduler&)>& calls_off);
 
 }  // namespace gpuward

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/life_cycle/requests.h"
+#include "agent/life_cycle/work.h"
 #include "agent/node_test.h"
 
 namespace gpuward::uplink {
@@ -14,7 +15,10 @@ std::string who_and_why(const fleet::Order& order) {
   return fmt::format("{} ({}, from the hub)", order.reason.empty() ? "a test" : order.reason, order.by);
 }
 
-NodeOutcome test_in_place(const fleet::Order& order, const Site& site, const std::function<bool()>& wants_to_stop) {
+NodeOutcome test_in_place(const fleet::Order& order, const Site& site, const PauseFlag& is_paused,
+                          const std::function<bool()>& is_called_off) {
+  bool was_paused = false;
+  const auto wants_to_stop = [&] { return (was_paused = was_paused || is_paused) || is_called_off(); };
   const std::int64_t level = order.level.value_or(1);
   const auto outcome = test_node({.level = level, .root = site.root, .state_dir = site.state_dir}, site.config,
                                  {[](std::string_view /*test*/, Seconds /*left*/) {}, wants_to_stop});
@@ -24,6 +28,7 @@ NodeOutcome test_in_place(const fleet::Order& order, const Site& site, const std
   const std::string worst = report.findings.empty() ? "" : ": " + report.findings.front().summary;
   if (report.verdict == Verdict::drain)
     return {order.node, End::failed, fmt::format("failed a level {} test{}", level, worst)};
+  if (was_paused) return {order.node, End::skipped, "its agent was paused during the test"};
   if (report.verdict == Verdict::unknown) {
     const auto left_out = std::ranges::find(results, TestEnd::not_run, &TestResult::end);
     const Text why = left_out != results.end()  ? left_out->detail
@@ -37,22 +42,22 @@ NodeOutcome test_in_place(const fleet::Order& order, const Site& site, const std
 }
 
 // A requested test ends by returning the node, and whoever drained this one has not asked for that.
-NodeOutcome test_and_leave_drained(const fleet::Order& order, const Site& site, Scheduler& scheduler) {
-  constexpr Seconds kBetweenLooks{5};
-  Deadline next_look = deadline_in(kBetweenLooks);
-  bool is_back = false;
-  NodeOutcome outcome = test_in_place(order, site, [&] {
-    if (is_back || time_left(next_look) > Seconds(0)) return is_back;
-    const auto node = scheduler.read_node(order.node);
-    next_look = deadline_in(kBetweenLooks);
-    return is_back = node && !node->is_out;
+NodeOutcome test_and_leave_drained(const fleet::Order& order, const Site& site, const NodeState& before,
+                                   const PauseFlag& is_paused) {
+  auto watcher = watch_node(site, [&](const NodeState& node, Scheduler& /*scheduler*/) {
+    return !node.is_out || !node.mark || node.mark->tag != before.mark.value_or(Mark{}).tag;
   });
-  if (is_back && outcome.end != End::failed) return {order.node, End::skipped, "someone resumed it during the test"};
-  if (!is_back) outcome.detail += "; it stays out, since a person drained it";
+  if (!watcher) return {order.node, End::unknown, watcher.error().message};
+  bool is_taken = false;
+  NodeOutcome outcome =
+      test_in_place(order, site, is_paused, [&] { return is_taken = is_taken || watcher->try_reap(); });
+  if (is_taken && outcome.end != End::failed)
+    return {order.node, End::skipped, "someone resumed it or took it over during the test"};
+  if (!is_taken) outcome.detail += "; it stays out, since a person drained it";
   return outcome;
 }
 
-NodeOutcome test(const fleet::Order& order, const Site& site, const Requests& requests) {
+NodeOutcome test(const fleet::Order& order, const Site& site, const Requests& requests, const PauseFlag& is_paused) {
   const std::int64_t level = order.level.value_or(1);
   const auto node = requests.scheduler.read_node(order.node);
   if (!node) return {order.node, End::unknown, node.error().message};
@@ -69,19 +74,19 @@ NodeOutcome test(const fleet::Order& order, const Site& site, const Requests& re
   if (!left) return {order.node, End::unknown, left.error().message};
   if (!left->awaited.empty())
     return {order.node, End::skipped, "it is drained, but still waiting for " + left->awaited};
-  return test_and_leave_drained(order, site, requests.scheduler);
+  return test_and_leave_drained(order, site, *node, is_paused);
 }
 
-NodeOutcome outcome_of(const fleet::Order& order, const Site& site, bool agent_is_paused) {
-  if (order.kind == OrderKind::test && agent_is_paused)
+NodeOutcome outcome_of(const fleet::Order& order, const Site& site, const PauseFlag& is_paused) {
+  if (order.kind == OrderKind::test && is_paused)
     return {order.node, End::skipped, "its agent is paused, so someone is working on the driver"};
   if (!site.has_scheduler()) {
     if (order.kind != OrderKind::test) return {order.node, End::skipped, "this node has no scheduler"};
-    return test_in_place(order, site, [] { return false; });
+    return test_in_place(order, site, is_paused, [] { return false; });
   }
   const auto scheduler = site.scheduler();
   const Requests requests{*scheduler};
-  if (order.kind == OrderKind::test) return test(order, site, requests);
+  if (order.kind == OrderKind::test) return test(order, site, requests, is_paused);
   if (order.kind == OrderKind::resume) return requests.resume(order.node);
   return requests.drain(order.node, {who_and_why(order), Tag::manual});
 }
@@ -95,8 +100,8 @@ std::vector<OrderKind> orders_allowed(const Site& site) {
   return allowed;
 }
 
-fleet::OrderResult carry_out(const fleet::Order& order, const Site& site, bool agent_is_paused) {
-  NodeOutcome outcome = outcome_of(order, site, agent_is_paused);
+fleet::OrderResult carry_out(const fleet::Order& order, const Site& site, const PauseFlag& is_paused) {
+  NodeOutcome outcome = outcome_of(order, site, is_paused);
   return {order.id, outcome.end, std::move(outcome.detail)};
 }
 

@@ -10,7 +10,6 @@
 #include "base/text.h"
 #include "codec/fleet_codec.h"
 #include "fleet/node_profile.h"
-#include "sources/live_node.h"
 
 namespace gpuward {
 namespace {
@@ -91,7 +90,8 @@ void Uplink::lose_courier(const std::string& why) {
 
 void Uplink::start_courier() {
   started_at_ = heard_at_ = steady_seconds();
-  node_ = site_.has_scheduler() ? site_.node_name() : read_host_name(site_.root).value_or("");
+  // The same with no scheduler, since one may show only later, as a Slurm does whose slurmd fetches its configuration.
+  node_ = site_.node_name();
   auto mailbox = share_with_children<uplink::Mailbox>();
   auto child = mailbox.and_then([&](const Shared<uplink::Mailbox>& shared) {
     return Child::fork([&](const LineSink& tell) {
@@ -122,6 +122,7 @@ void Uplink::beat() {
 }
 
 void Uplink::on_verdict(const std::vector<Change>& changes) {
+  if (may_hold_the_driver()) *is_paused_ = handlers_.status().paused;
   if (!is_on()) return;
   for (const Change& change : changes) {
     if (change.kind != Change::Kind::cleared) continue;
@@ -141,6 +142,8 @@ fleet::NodeProfile Uplink::profile() const {
   const UplinkConfig& config = site_.config.uplink;
   fleet::NodeProfile profile = fleet::profile_of(handlers_.status(), handlers_.open_incidents());
   if (config.cluster) profile.cluster = fleet::cut_to(*config.cluster, fleet::kLongestLabel);
+  profile.drain = handlers_.drain();
+  if (profile.drain) profile.drain->reason = fleet::cut_to(profile.drain->reason, fleet::kLongestLabel);
   profile.allows = uplink::orders_allowed(site_);
   profile.metrics_address = metrics_address(config, listens_on_.value_or(""), node_);
   profile.metrics_use_tls = site_.config.agent.tls_certificate.has_value();
@@ -210,9 +213,13 @@ void Uplink::start_order(std::string_view json) {
     handlers_.on_order_done();
   };
   if (order_job_.is_busy()) return conclude(NodeOutcome::End::skipped, "the process of an earlier order has hung");
-  const bool is_paused = handlers_.status().paused;
+  auto flag = share_with_children<uplink::PauseFlag>();
+  if (!flag) return conclude(NodeOutcome::End::failed, flag.error().message);
+  is_paused_ = std::move(*flag);
+  *is_paused_ = handlers_.status().paused;
+  order_is_a_test_ = order->kind == OrderKind::test;
   auto child = Child::fork([&](const LineSink& send) {
-    send(fleet::encode(fleet::Record{.order = uplink::carry_out(*order, site_, is_paused)}));
+    send(fleet::encode(fleet::Record{.order = uplink::carry_out(*order, site_, *is_paused_)}));
   });
   order_job_.start(std::move(child), kLongestOrder, [conclude](const Result<Job::End>& end) {
     if (!end) return conclude(NodeOutcome::End::failed, end.error().message);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "agent/life_cycle/site.h"
 #include "agent/uplink/mailbox.h"
 #include "base/shared_memory.h"
+#include "model/drain.h"
 #include "model/node_outcome.h"
 #include "model/status.h"
 #include "model/uplink_status.h"
@@ -29,6 +31,7 @@ class Uplink {
     std::function<const AgentStatus&()> status;
     std::function<const std::vector<Incident>&()> open_incidents;
     std::function<std::vector<Holding>()> holdings;
+    std::function<std::optional<Drain>()> drain;
     std::function<void()> on_order_done;
   };
 
@@ -41,6 +44,8 @@ class Uplink {
   void post_soon();
 
   [[nodiscard]] std::optional<UplinkStatus> status() const;
+  // An ordered test, which ends soon after the agent is paused.
+  [[nodiscard]] bool may_hold_the_driver() const { return order_is_a_test_ && order_job_.is_busy(); }
 
  private:
   struct Commission {
@@ -87,6 +92,8 @@ class Uplink {
   Number replay_after_;           // the stored ones after this id have yet to be offered to it
 
   Job order_job_;
+  Shared<std::atomic<bool>> is_paused_;
+  bool order_is_a_test_ = false;
   std::optional<Commission> order_;
 };
 

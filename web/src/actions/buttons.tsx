@@ -17,7 +17,7 @@ const ORDERS: OrderKind[] = ["drain", "test", "resume"];
 interface Props {
   to: Intent;
   obstacle?: string | null;
-  look?: "primary" | "quiet";
+  look?: "primary" | "quiet" | undefined;
 }
 
 /** One that cannot be used still takes the focus, so that its reason can be read. */
@@ -45,6 +45,9 @@ export function SilenceIncident({ incident }: { incident: FleetIncident }) {
   return <ActionButton to={to} look="quiet" obstacle={incident.silenced_until ? "It is already silenced." : null} />;
 }
 
+const awaitsResume = ({ row }: NodeDetail) =>
+  row.drain?.by === "person" && row.life_cycle?.phase === "in-service" && row.verdict === "healthy";
+
 export function NodeActions({ node }: { node: NodeDetail }) {
   const { name } = node.row;
   const reasons = useIsOperator() ? [whyNotAllowed(node, ORDERS), whyNotNow(node, "test")] : [NOT_AN_OPERATOR];
@@ -52,7 +55,12 @@ export function NodeActions({ node }: { node: NodeDetail }) {
     <>
       <span class="note">{reasons.join(" ")}</span>
       {ORDERS.map((kind) => (
-        <ActionButton key={kind} to={{ kind, node: name }} obstacle={whyNot(node, kind)} />
+        <ActionButton
+          key={kind}
+          to={{ kind, node: name }}
+          obstacle={whyNot(node, kind)}
+          look={kind === "resume" && awaitsResume(node) ? "primary" : undefined}
+        />
       ))}
       <ActionButton to={{ kind: "silence", subject: name, target: { node: name } }} />
     </>

@@ -26,10 +26,11 @@ export const intent = new Cell<Intent | null>(null);
 
 export const NOT_AN_OPERATOR = "Only operators can act.";
 
-/** Why the hub would refuse this order, even if the node allowed it. A drain need not wait for another kind. */
+/** Why this order would be refused, even if the node allowed it. A drain need not wait for another kind. */
 export function whyNotNow({ row, orders }: NodeDetail, kind: OrderKind): string | null {
   if (row.standing !== "joined") return "This node's credential is revoked, so it takes no orders.";
   if (row.is_silent) return "This node is silent, so it takes no orders.";
+  if (row.drain?.by === "another") return "gpuward leaves this node alone until whoever took it out returns it.";
   const other = orders.find((order) => order.end === null && (kind !== "drain" || order.kind === kind));
   return other ? `An order to ${other.kind} is already waiting for this node.` : null;
 }

@@ -16,6 +16,11 @@ export interface LifeCycleStatus {
   obstacle: "none" | "mode" | "frozen" | "cap" | "someone-else";
 }
 
+export interface Drain {
+  by: "gpuward" | "person" | "another";
+  reason: string;
+}
+
 export interface NodeRow {
   name: string;
   cluster: string | null;
@@ -24,6 +29,7 @@ export interface NodeRow {
   standing: "joined" | "revoked" | "forgotten";
   heard_at: number | null;
   life_cycle: LifeCycleStatus | null;
+  drain: Drain | null;
   gpus: number;
   model: string | null;
   driver: string | null;

@@ -7,7 +7,7 @@ import { UncheckedPanel } from "../parts/evidence";
 import { GpuPlots } from "../parts/gpu_plots";
 import { GpuTable } from "../parts/gpu_table";
 import { IncidentTimeline } from "../parts/incident_timeline";
-import { NodeHealth, phaseOf } from "../parts/node_state";
+import { drainText, NodeHealth, phaseOf } from "../parts/node_state";
 import { Orders, Silences } from "../parts/orders";
 import { Stays } from "../parts/stays";
 import { Steps } from "../parts/steps";
@@ -82,6 +82,7 @@ export function NodePage({ id: name, query }: PageProps) {
       <Loaded answer={answer}>
         {(node) => (
           <>
+            {drainText(node.row) && <Notice tone="info">{drainText(node.row)}</Notice>}
             {node.is_paused && <Notice tone="info">The agent is paused, and is not reading the GPUs.</Notice>}
             {node.dropped_records > 0 && (
               <Notice tone="info">

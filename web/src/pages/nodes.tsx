@@ -1,7 +1,7 @@
 import type { NodeList } from "../api/node_types";
 import { useApi } from "../api/use_api";
 import { celsius, count, watts } from "../format";
-import { NodeHealth, phaseOf } from "../parts/node_state";
+import { drainText, NodeHealth, phaseOf } from "../parts/node_state";
 import { chosen, wholeNumber, withQuery } from "../route";
 import { Pager, Segments, TextFilter } from "../ui/filters";
 import { Loaded, Page, Panel } from "../ui/layout";
@@ -53,12 +53,14 @@ export function NodesPage({ query }: PageProps) {
                   {
                     name: "Problem",
                     kind: "prose",
-                    cell: ({ headline, open_incidents }) =>
-                      headline && (
+                    cell: (row) =>
+                      row.headline ? (
                         <>
-                          {headline}
-                          {open_incidents > 1 && <span class="note"> and {open_incidents - 1} more</span>}
+                          {row.headline}
+                          {row.open_incidents > 1 && <span class="note"> and {row.open_incidents - 1} more</span>}
                         </>
+                      ) : (
+                        drainText(row)
                       ),
                   },
                 ]}
