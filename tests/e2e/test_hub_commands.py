@@ -180,7 +180,7 @@ def test_the_first_hub_that_answers_is_used_and_failures_say_why(site, tmp_path)
         assert (done.returncode, done.out) == (3, "") and f"no hub answers: {dead}: Connection refused" in done.err
 
         (tmp_path / "node.toml").write_text(f'[uplink]\nhubs = ["{dead}", "{site.url}"]')
-        (tmp_path / "token").write_text(site.token + "\n")
+        (tmp_path / "token").write_text(site.token + "\r\n", "utf-16")  # as PowerShell saves it
         assert run("fleet", "--config", tmp_path / "node.toml", "--token-file", tmp_path / "token", env={"GPUWARD_HUB": "", "GPUWARD_HUB_TOKEN": "wrong"}).returncode == 2
     assert "needs a viewer's or an operator's token" in ask(site, "fleet", token="").err
     assert "must hold one token" in ask(site, "fleet", token="two\nlines").err
@@ -211,6 +211,9 @@ def test_a_job_is_one_record_and_its_runs_can_be_compared(site):
     assert (whole["node_count"], len(whole["parts"]), whole["slowest_gpu"]["node"], whole["ended_by"]["node"], whole["has_failed"]) == (4, 4, "gpu03", "gpu01", True)
     text = " ".join(ask(site, "jobs", "77").out.split())
     assert whole["slowest_gpu"]["summary"] in text and "A hardware fault on gpu01 ended it" in text
+    places = [(f"gpu0{node}", index) for node in range(1, 5) for index in range(2)]
+    assert [(each["node"], each["index"]) for each in whole["devices"]] == places
+    assert re.findall(r"(gpu0\d) GPU (\d+) 60 min", text) == [(node, str(index)) for node, index in places]
     assert sorted(row["node"] for row in csv.DictReader(io.StringIO(ask(site, "jobs", "77", "--csv").out))) == ["gpu01", "gpu02", "gpu03", "gpu04"]
 
     assert [round(answer(site, "jobs", name)["job"]["utilization_percent"]) for name in ("78@1", "78")] == [20, 80]
@@ -294,3 +297,30 @@ def test_usage_errors(site, arguments, said):
 def test_options_that_need_a_hub_are_not_ignored_without_one(arguments):
     done = run(*arguments)
     assert done.returncode == 64 and "with --hub" in done.err
+
+
+def test_a_node_that_a_person_or_another_has_drained_is_shown_as_out(hub):
+    join, hub.token = hub.add_token("join"), hub.add_token("viewer")
+    hub.start()
+    nodes = [PlayedNode(hub, f"gpu0{i}", join) for i in range(1, 5)]
+    for node in nodes:
+        node.profile |= {"allows": ["drain"], "life_cycle": {"mode": "report", "phase": "in-service", "obstacle": "none"}}
+    nodes[2].profile["drain"] = {"by": "another", "reason": f"bad fan{NASTY}"}
+    for node in nodes:
+        node.report()
+    nodes[3].profile["life_cycle"]["obstacle"] = "mode"
+    nodes[3].fail(incident(1))
+
+    def handling(progress):
+        return eventually(lambda: [each for each in hub.get("overview")["attention"] if each["progress"].startswith(progress)])[0]
+
+    assert handling("Not drained")["suggested_order"] == "drain"
+    nodes[3].profile["drain"] = {"by": "person", "reason": "new cables"}
+    nodes[3].report()
+    assert handling("Drained by a person")["suggested_order"] is None
+
+    fleet = answer(hub, "fleet")
+    assert [(row["node"], row["drained_by"]) for row in fleet["nodes"]] == [("gpu04", "person"), ("gpu03", "another")]
+    assert fleet["nodes_out_of_service"] == 2 and fleet["nodes"][0]["drain_reason"] == "new cables"
+    text = ask(hub, "fleet").out
+    assert re.search(r"gpu04 +drained +new cables; GPU 0 fell", text) and re.search(r"gpu03 +taken out +bad fan", text) and is_tame(text)

@@ -19,13 +19,13 @@ print(urllib.request.urlopen(urllib.request.Request(url, body.encode() or None, 
 class InsideHub(Hub):
     """Runs in the cluster's own network, with agents on the first `count` nodes."""
 
-    def __init__(self, fleet, count):
+    def __init__(self, fleet, count, more=""):
         super().__init__(fleet.slurm.folder / "hub")
         self.slurm = fleet.slurm
         self.token, self.join_token = self.add_token("operator", name="ada"), self.add_token("join")
         self.slurm.start_daemon("hub", *self.command("--listen", "127.0.0.1:0"))
         self.url = eventually(lambda: re.search(r"listening on (http://[\d.:]+)", self.slurm.log("hub")))[1]
-        fleet.start(agents=False, mode="report", more=QUICK_JOBS + uplink_table(self.folder, self, allow=["drain", "test", "resume"]))
+        fleet.start(agents=False, mode="report", more=more + QUICK_JOBS + uplink_table(self.folder, self, allow=["drain", "test", "resume"]))
         for member in fleet.members[:count]:
             use_real_processes(member.node)
             member.start_agent()
@@ -34,9 +34,10 @@ class InsideHub(Hub):
     def get(self, path, body=None):
         return json.loads(self.slurm.output("/usr/bin/python3", "-c", ASK, f"{self.url}/api/v1/{path}", self.token, json.dumps(body) if body else ""))
 
-    def order(self, kind, **more):
+    def order(self, kind, meanwhile=lambda: None, **more):
         """How it ended on node-40."""
         number = self.get("nodes/node-40/orders", {"kind": kind, **more})["id"]
+        meanwhile()
         order = eventually(lambda: next((order for order in self.get("nodes/node-40")["orders"] if order["id"] == number and order["end"]), None), 60)
         return f"{order['end']}: {order['detail']}"
 
@@ -70,6 +71,18 @@ def test_a_node_is_drained_tested_and_resumed_from_the_hub_and_anothers_drain_is
     assert member.reason == "bad fan" and member.is_drained
     fleet.slurm.output("scontrol", "update", "NodeName=node-40", "State=RESUME")
     hub.wait_for_drain(None)
+
+
+def test_an_ordered_test_of_a_drained_node_stops_when_another_takes_the_node_over(fleet):
+    started = fleet.slurm.folder / "started"
+    hub = InsideHub(fleet, 1, f'[[test.command]]\nname = "burn"\nlevel = 1\nrun = ["/bin/sh", "-c", "echo > {started}; exec /bin/sleep 600"]\n')
+
+    def take_over():
+        eventually(started.exists, 60)
+        fleet.slurm.output("scontrol", "update", "NodeName=node-40", "State=DRAIN", "Reason=firmware")
+
+    assert hub.order("drain", reason="new cables") == "done: drained"
+    assert hub.order("test", take_over, level=1) == "skipped: someone resumed it or took it over during the test"
 
 
 def test_a_job_of_two_nodes_is_one_record_with_its_outcome(fleet):
