@@ -46,7 +46,7 @@ std::string totals_text(const Overview& overview, const Style& style) {
   std::vector<std::string> facts{counted(use.held_gpus, "GPU") + " held by jobs"};
   if (use.utilization) facts.push_back("utilisation " + percent_text(use.utilization));
   if (use.power_w)
-    facts.push_back(*use.power_w < 1000 ? figure_text(*use.power_w, "W") : figure_text(*use.power_w / 1000, "kW"));
+    facts.push_back(*use.power_w < 1000 ? figure_text(use.power_w, "W") : figure_text(*use.power_w / 1000, "kW"));
   text += style.labelled("use", join(facts, ", "));
   if (use.held_gpus == 0) return text;
   const double share = static_cast<double>(use.idle_held_gpus) / static_cast<double>(use.held_gpus);
