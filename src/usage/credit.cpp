@@ -1,12 +1,14 @@
 #include "usage/credit.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace gpuward {
 namespace {
 
 using Span = Timeline::Span;
 constexpr double kInstant = 1e-3;
+constexpr std::size_t kMostSpans = 32;
 
 // Past the limit the last gap takes in what follows; each device's observed time stays exact.
 void mark_gap(double from, double to, JobRecord& record) {
@@ -53,7 +55,6 @@ void add_silence(const Share& share, double to, DeviceUse& use, JobRecord& recor
 }
 
 Span& span_at(double offset, Timeline& timeline) {
-  constexpr std::size_t kMostSpans = 32;
   std::vector<Span>& spans = timeline.spans;
   timeline.span_s = std::max(timeline.span_s, 1.0);  // it may come from a damaged file
   for (; offset >= timeline.span_s * kMostSpans; timeline.span_s *= 2) {
@@ -68,6 +69,25 @@ Span& span_at(double offset, Timeline& timeline) {
   const auto index = static_cast<std::size_t>(std::max(offset, 0.0) / timeline.span_s);
   if (spans.size() <= index) spans.resize(index + 1);
   return spans[index];
+}
+
+// A round that is longer than the timeline's spans is shared among them, or those beside its middle would be blank.
+void add_to_timeline(const Credit& credit, JobRecord& record) {
+  const double length = credit.to - credit.from;
+  const double finest = std::max({record.timeline.span_s, (credit.to - record.started_at) / kMostSpans, 1.0});
+  const int pieces = length > finest ? static_cast<int>(std::ceil(std::min<double>(length / finest, kMostSpans))) : 1;
+  const double piece = length / pieces;
+  for (int i = 0; i < pieces; ++i) {
+    Span& moment = span_at(credit.from + (i + 0.5) * piece - record.started_at, record.timeline);
+    for (const auto& [device, share] : credit.parts) {
+      moment.utilization.add(share.readings.utilization, piece);
+      moment.sm_activity.add(share.readings.sm_activity, piece);
+      moment.memory_mib.add(share.readings.memory_mib, piece);
+    }
+    if (credit.host == nullptr) continue;
+    moment.cpus.add(credit.host->cpus, piece);
+    moment.disk_utilization.add(credit.host->disk_utilization, piece);
+  }
 }
 
 void add_share(const Share& share, double span, DeviceUse& use) {
@@ -101,7 +121,7 @@ void add_credit(const Credit& credit, JobRecord& record) {
   add_unwatched_time(credit.from, record);
   record.accounted_to = credit.to;
   const double span = credit.to - credit.from;
-  Span& moment = span_at(credit.from + span / 2 - record.started_at, record.timeline);
+  add_to_timeline(credit, record);
   Total busy;
   for (const auto& [device, share] : credit.parts) {
     DeviceUse& use = use_of(*device, record);
@@ -109,17 +129,12 @@ void add_credit(const Credit& credit, JobRecord& record) {
     use.held_to = credit.to;
     add_share(share, span, use);
     if (!share.is_observed) mark_gap(credit.from, credit.to, record);
-    moment.utilization.add(share.readings.utilization, span);
-    moment.sm_activity.add(share.readings.sm_activity, span);
-    moment.memory_mib.add(share.readings.memory_mib, span);
     busy.add(share.whole_utilization, span);
   }
   if (credit.host == nullptr) return;
   add_each(record.host, *credit.host, span);
   if (const Decimal mean = busy.mean()) add_each(record.host_while_idle, *credit.host, span * std::max(1 - *mean, 0.0));
   record.peak_rss_mib = std::max(record.peak_rss_mib, credit.host->rss_mib);
-  moment.cpus.add(credit.host->cpus, span);
-  moment.disk_utilization.add(credit.host->disk_utilization, span);
 }
 
 void move_start(double earlier, JobRecord& record) {

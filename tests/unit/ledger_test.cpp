@@ -294,6 +294,19 @@ TEST(Ledger, AWeekLongJobHasABoundedTimeline) {
   EXPECT_NEAR(node.row("1").gpu_s, 7 * 86400 + 5, 1e-2);
 }
 
+TEST(Ledger, RoundsThatAreLongerThanTheTimelinesSpansLeaveNoneBlank) {
+  Node node;
+  node.see("1", 0, 0);
+  for (int round = 0; round < 4; ++round) {
+    node.pass_unwatched(10);
+    node.ledger.add_round(std::array<const Gpu*, 1>{node.gpus.data()}, "580", {node.date(), node.now}, 10);
+    node.ledger.confirm({WorkloadKind::slurm, "1"}, node.date());
+  }
+  const Timeline timeline = node.records()[0].timeline;
+  EXPECT_EQ(timeline.spans.size(), 20U);
+  for (const Timeline::Span& span : timeline.spans) EXPECT_EQ(span.utilization.mean(), 0.5);
+}
+
 TEST(LedgerProperties, TheSharesOfAGpuAddUpToTheTimeInWhichAnyoneHeldIt) {
   expect_property([] {
     constexpr int kSeconds = 40;
