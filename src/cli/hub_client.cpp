@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/environment.h"
-#include "base/files.h"
 #include "base/lists.h"
 #include "base/text.h"
 #include "base/url_escaping.h"
 #include "cli/console.h"
 #include "cli/settings.h"
 #include "model/uplink.h"
+#include "sources/text_decoding.h"
 
 namespace gpuward {
 namespace {
@@ -18,8 +18,8 @@ Result<Text> token_of(const HubOptions& options) {
   Text token = environment_variable("GPUWARD_HUB_TOKEN");
   const std::string place = options.token_file.empty() ? "GPUWARD_HUB_TOKEN" : "--token-file " + options.token_file;
   if (!options.token_file.empty()) {
-    const auto text = read_file(options.token_file, 4 << 10);
-    if (!text) return fail("{}: {}", place, text.error().message);
+    const auto text = read_text_file(options.token_file);
+    if (!text) return fail("--token-file {}", text.error().message);
     token = *text;
   }
   if (!token) return token;
@@ -32,8 +32,8 @@ Result<Text> token_of(const HubOptions& options) {
 Result<std::string> authority_of(const HubOptions& options, const UplinkConfig& uplink) {
   const std::string file = options.ca_file.empty() ? uplink.ca_file.value_or("") : options.ca_file;
   if (file.empty()) return "";
-  auto text = read_file(file, 4 << 20);
-  if (!text) return fail("{}: {}", file, text.error().message);
+  auto text = read_text_file(file);
+  if (!text) return text;
   // With none, the system's authorities would be trusted in its place.
   if (!contains(*text, "-----BEGIN")) return fail("{} holds no PEM certificate", file);
   return text;

@@ -1,5 +1,6 @@
 // Fields may be added, and never changed. docs/jobs.md describes them.
 
+#include "base/text.h"
 #include "usage/diagnosis.h"
 #include "usage/figures.h"
 #include "views/job_cells.h"
@@ -67,6 +68,18 @@ Json ending_json(const fleet::JobFault& fault) {
   return json;
 }
 
+// By their nodes' own numbers, and not those that run through the whole job.
+Json placed_devices_json(const fleet::FleetJob& job) {
+  return list_of(Figures(job.record).devices, [&](const DeviceUse* use) {
+    const fleet::DevicePlace place = place_of(*use, job);
+    const std::string number = place.number.value_or("");
+    Json device = json_of(cells_of(*use));
+    device["node"] = place.node;
+    device["index"] = or_null(parse_integer(number.substr(0, number.find_first_not_of("0123456789"))));
+    return device;
+  });
+}
+
 Json job_json(const JobAnswer& answer) {
   const JobRecord& record = answer.record.value();
   const Workload& who = record.workload;
@@ -105,6 +118,7 @@ std::string render_job_json(const JobAnswer& answer, const fleet::FleetJob& job)
   Json json = job_json(answer);
   json.update(json_of(cells_of(job.row)));
   json["diagnosis"] = list_of(job.diagnoses, diagnosis_json);
+  json["devices"] = placed_devices_json(job);
   json["slowest_gpu"] = job.slowest_gpu ? slowest_json(*job.slowest_gpu) : Json();
   json["ended_by"] = job.ended_by ? ending_json(*job.ended_by) : Json();
   json["parts"] = list_of(job.parts, [](const fleet::JobPart& part) { return json_of(cells_of(part)); });

@@ -98,11 +98,11 @@ std::string diagnoses_text(const std::vector<Diagnosis>& diagnoses, const Figure
                                            : "\nIts GPUs report no utilisation, so there is no diagnosis.\n";
 }
 
-std::string gpu_table(const Figures& figures, const Style& style) {
+Table gpu_rows(const std::vector<const DeviceUse*>& devices) {
   const auto duration = [](Decimal seconds) { return seconds >= 0.5 ? format_duration(Seconds(*seconds)) : ""; };
   Table table{{"GPU", "MIG", "Held", "Shared", "Util", "SM", "Memory", "Peak", "Power", "Energy", "NVLink", "PCIe",
                "Throttled", "At power limit"}};
-  for (const DeviceUse* use : figures.devices) {
+  for (const DeviceUse* use : devices) {
     const GpuMeasures<Total>& totals = use->totals;
     table.push_back({use->device.number(), use->device.profile.value_or(""), duration(use->held_s),
                      duration(use->shared_s), percent_text(totals.utilization.mean()),
@@ -112,7 +112,11 @@ std::string gpu_table(const Figures& figures, const Style& style) {
                      rate_text(totals.pcie_bytes_per_s.mean()), duration(totals.throttled.integral()),
                      duration(totals.power_capped.integral())});
   }
-  return '\n' + plain_table(table, style);
+  return table;
+}
+
+std::string gpu_table(const Figures& figures, const Style& style) {
+  return '\n' + plain_table(gpu_rows(figures.devices), style);
 }
 
 std::string timeline_text(const JobRecord& record, const Figures& figures, const Style& style) {
@@ -201,7 +205,31 @@ std::string parts_text(const fleet::FleetJob& job, const Style& style) {
          (more > 0 ? fmt::format("{} that wasted no more than these; see --csv\n", counted(more, "other node")) : "");
 }
 
+// Those of several nodes: all of them, or the least used.
+std::string placed_gpu_table(const fleet::FleetJob& job, const Style& style) {
+  constexpr std::size_t kMostShown = 16;
+  std::vector<const DeviceUse*> devices = Figures(job.record).devices;
+  if (devices.empty()) return "";
+  const std::int64_t more = std::ssize(devices) - static_cast<std::int64_t>(kMostShown);
+  if (more > 0) {
+    std::ranges::stable_sort(devices, {}, [](const DeviceUse* use) { return use->totals.utilization.mean(); });
+    devices.resize(kMostShown);
+  }
+  Table table = gpu_rows(devices);
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    const auto [node, number] = place_of(*devices[i], job);
+    table[i + 1][0] = number ? fmt::format("{} GPU {}", node, *number) : node + ", added up";
+  }
+  return '\n' + plain_table(table, style) +
+         (more > 0 ? fmt::format("{} more that were used no less than these; see --json\n", more) : "");
+}
+
 }  // namespace
+
+fleet::DevicePlace place_of(const DeviceUse& use, const fleet::FleetJob& job) {
+  const auto position = static_cast<std::size_t>(&use - job.record.devices.data());
+  return position < job.places.size() ? job.places[position] : fleet::DevicePlace{};
+}
 
 std::string title_of(const Workload& workload) {
   constexpr std::array kNames{"Slurm job", "Container", "Pod", "Process"};
@@ -235,7 +263,7 @@ std::string render_job_text(const JobAnswer& answer, const fleet::FleetJob& job,
   const Figures figures(record);
   return overview(record, figures, style) + across_nodes_text(job, style) +
          diagnoses_text(job.diagnoses, figures, style) +
-         (job.parts.size() > 1 ? parts_text(job, style) : gpu_table(figures, style)) +
+         (job.parts.size() > 1 ? parts_text(job, style) + placed_gpu_table(job, style) : gpu_table(figures, style)) +
          timeline_text(record, figures, style) + notes_text(record, figures, style) + runs_text(answer, style);
 }
 

@@ -47,6 +47,9 @@ std::string render_job_text(const JobAnswer& answer, const Style& style);
 std::string render_job_json(const JobAnswer& answer);
 std::string render_job_csv(const JobAnswer& answer);
 
+// Where one of the devices of the job's record is.
+fleet::DevicePlace place_of(const DeviceUse& use, const fleet::FleetJob& job);
+
 // A job across its nodes, whose record the answer has too. As CSV it is a row for each node.
 std::string render_job_text(const JobAnswer& answer, const fleet::FleetJob& job, const Style& style);
 std::string render_job_json(const JobAnswer& answer, const fleet::FleetJob& job);

@@ -24,7 +24,7 @@ async function everyPage(demo: Server): Promise<[string, string, RegExp][]> {
     ["incidents", "The newest first", /Cleared/],
     [`incidents/${fault?.id ?? ""}`, "Evidence", /remap/i],
     ["jobs", "Waste by user", /\d of \d/],
-    [`jobs/${struck?.row.number ?? ""}`, "Diagnosis", /Ended by a fault.*sim-07/],
+    [`jobs/${struck?.row.number ?? ""}`, "Diagnosis", /Ended by a fault\s*sim-07\s*GPU 3/],
     ["peers", "Groups compared", /H100/],
     ["labs", "sim-39", /Members/],
     ["audit", "Audit log", /join/],
@@ -74,6 +74,14 @@ test("every page fits a phone, and passes axe in the dark", async ({ page, demo 
   await page.getByRole("link", { name: "Map" }).click();
   await expect(heading(page)).toHaveText("Map");
   await expect(page.getByRole("navigation")).toBeHidden();
+});
+
+test("a job's GPUs are named by their nodes' own numbers", async ({ page, demo }) => {
+  const { jobs } = await demo.get<FleetJobList>("jobs?node=sim-22&running=true");
+  await open(page, demo, `jobs/${jobs[0]?.number ?? ""}`);
+  await expect(panel(page, "GPUs").getByRole("link")).toHaveText(
+    Array.from({ length: 16 }, (_, i) => `sim-${21 + (i >> 3)} GPU ${i % 8}`),
+  );
 });
 
 test("the search list and a dialog pass axe", async ({ page, demo }) => {

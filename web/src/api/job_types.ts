@@ -86,11 +86,20 @@ export interface Diagnosis {
   advice: string;
 }
 
+export interface DeviceUse {
+  device: { gpu: string; profile: string | null };
+  held_s: number;
+  totals: Record<"utilization" | "sm_activity" | "power_w" | "sm_clock_mhz" | "throttled", Total>;
+  peak_memory_mib: number | null;
+}
+
 export interface FleetJob {
   row: FleetJobRow;
   parts: { node: string; job: JobRow }[];
   slowest_gpu: SlowestGpu | null;
   ended_by: { node: string; strike: Strike; summary: string } | null;
   diagnoses: Diagnosis[];
-  record: { started_at: number; strikes: Strike[]; timeline: Timeline };
+  record: { started_at: number; devices: DeviceUse[]; strikes: Strike[]; timeline: Timeline };
+  /** Beside the record's devices. One with no number stands for several. */
+  places: { node: string; number: string | null }[];
 }

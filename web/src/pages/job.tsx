@@ -1,6 +1,6 @@
 import type { FleetJob, Total } from "../api/job_types";
 import { COSTLY, useApi } from "../api/use_api";
-import { count, dateTime, duration, energy, hours, memory, percent, rounded, whole, words } from "../format";
+import { count, dateTime, duration, energy, hours, memory, percent, rounded, watts, whole, words } from "../format";
 import { jobId, JobState, USE_COLUMNS, userOf } from "../parts/jobs";
 import { wastedShare } from "../parts/waste";
 import { pathTo, wholeNumber } from "../route";
@@ -14,6 +14,7 @@ import { Table } from "../ui/table";
 import type { PageProps } from "./pages";
 
 const NODES_SHOWN = 50;
+const GPUS_SHOWN = 16;
 
 function About({ job: { row } }: { job: FleetJob }) {
   const { job } = row;
@@ -62,7 +63,8 @@ function About({ job: { row } }: { job: FleetJob }) {
   );
 }
 
-function Findings({ job: { ended_by, slowest_gpu: slowest, diagnoses } }: { job: FleetJob }) {
+function Findings({ job: { ended_by, slowest_gpu: slowest, diagnoses, record, places } }: { job: FleetJob }) {
+  const struck = places[record.devices.findIndex(({ device }) => device.gpu === ended_by?.strike.gpu)]?.number;
   if (!ended_by && !slowest && diagnoses.length === 0) return <Empty>gpuward has nothing to say of this job.</Empty>;
   return (
     <ul class="attention">
@@ -71,7 +73,9 @@ function Findings({ job: { ended_by, slowest_gpu: slowest, diagnoses } }: { job:
           <div class="attention-head">
             <Badge tone="drain">Ended by a fault</Badge>
             <NodeLink name={ended_by.node} />
-            {ended_by.strike.gpu && <GpuLink uuid={ended_by.strike.gpu}>its GPU</GpuLink>}
+            {ended_by.strike.gpu && (
+              <GpuLink uuid={ended_by.strike.gpu}>{struck ? `GPU ${struck}` : "its GPU"}</GpuLink>
+            )}
             <span class="note">{dateTime(ended_by.strike.at)}</span>
           </div>
           <p class="attention-summary">{ended_by.summary}</p>
@@ -81,9 +85,11 @@ function Findings({ job: { ended_by, slowest_gpu: slowest, diagnoses } }: { job:
         <li class={slowest.stands_out ? "warn" : "info"}>
           <div class="attention-head">
             <Badge tone={slowest.stands_out ? "warn" : "info"}>Slowest GPU</Badge>
-            <GpuLink uuid={slowest.device.gpu}>
-              {slowest.node} {gpuName(slowest.device.index)}
-            </GpuLink>
+            {slowest.stands_out && (
+              <GpuLink uuid={slowest.device.gpu}>
+                {slowest.node} {gpuName(slowest.device.index)}
+              </GpuLink>
+            )}
           </div>
           <p class="attention-summary">{slowest.summary}</p>
         </li>
@@ -136,6 +142,39 @@ function Plots({ job: { row, record } }: { job: FleetJob }) {
   );
 }
 
+function Gpus({ job: { record, places } }: { job: FleetJob }) {
+  const gpus = record.devices.map((use, i) => ({ ...use, ...places[i] })).filter(({ held_s }) => held_s > 0);
+  const isCut = gpus.length > GPUS_SHOWN;
+  if (isCut) gpus.sort((a, b) => (meanOf(a.totals.utilization) ?? -1) - (meanOf(b.totals.utilization) ?? -1));
+  return (
+    <Panel title="GPUs" note={isCut && `the ${GPUS_SHOWN} least used of ${whole(gpus.length)}`} body="flush">
+      <Table
+        rows={gpus.slice(0, GPUS_SHOWN)}
+        keyOf={(_, i) => i}
+        empty="It has held none."
+        columns={[
+          {
+            name: "GPU",
+            kind: "prose",
+            cell: ({ node = "", number, device }) =>
+              number ? (
+                <GpuLink uuid={device.gpu}>{[node, "GPU", number, device.profile].join(" ").trim()}</GpuLink>
+              ) : (
+                `${node}, added up`
+              ),
+          },
+          { name: "Utilisation", kind: "number", cell: ({ totals }) => percent(meanOf(totals.utilization)) },
+          { name: "SM activity", kind: "number", cell: ({ totals }) => percent(meanOf(totals.sm_activity)) },
+          { name: "Peak memory", kind: "number", cell: (use) => memory(use.peak_memory_mib) },
+          { name: "Power", kind: "number", cell: ({ totals }) => watts(meanOf(totals.power_w)) },
+          { name: "SM clock, MHz", kind: "number", cell: ({ totals }) => whole(meanOf(totals.sm_clock_mhz)) },
+          { name: "Throttled", kind: "number", cell: ({ totals }) => percent(meanOf(totals.throttled)) },
+        ]}
+      />
+    </Panel>
+  );
+}
+
 function Detail({ job, offset }: { job: FleetJob; offset: number }) {
   const { strikes } = job.record;
   return (
@@ -174,6 +213,7 @@ function Detail({ job, offset }: { job: FleetJob; offset: number }) {
         />
         <Pager offset={offset} size={NODES_SHOWN} total={job.parts.length} />
       </Panel>
+      <Gpus job={job} />
     </>
   );
 }
