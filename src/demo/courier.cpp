@@ -41,7 +41,9 @@ Result<void> Courier::report(std::size_t index) {
   Node& node = cluster_.node(index);
   Membership& member = members_.at(index);
   // One that was cut off in the past tells of that past first.
-  if (node.is_rebooting || (node.is_cut_off && !member.told_digest.empty() && node.outbox.empty())) return {};
+  if (node.is_cut_off && !member.told_digest.empty() && node.outbox.empty()) member.is_silent = true;
+  if (member.is_silent) node.outbox.clear();
+  if (node.is_rebooting || member.is_silent) return {};
   if (!member.has_joined) {
     if (auto joined = join(node.name(), member); !joined || !member.has_joined) return joined;
   }

@@ -20,6 +20,7 @@ class Courier {
   struct Membership {
     std::string credential;
     bool has_joined = false;
+    bool is_silent = false;  // for good
     std::int64_t serial = 0;
     std::string told_digest;
     std::int64_t last_order = 0;

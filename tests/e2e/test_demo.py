@@ -29,6 +29,7 @@ def running_demo(folder, *arguments):
         ready = eventually(lambda: re.search(r"Open (http://127.0.0.1:(\d+))", hub.log) or hub.process.poll() is not None, seconds=300)
         assert ready is not True, hub.log
         hub.url, hub.port = ready[1], int(ready[2])
+        hub.ready_at = time.time()
         yield hub
     finally:
         hub.stop()
@@ -100,6 +101,7 @@ def test_xid_79_ends_a_job_of_four_nodes_and_the_node_is_rebooted_tested_and_ret
     assert re.search("xid:79 GPU3.*reboot for.*it has rebooted.*test passed.*back in service", first_way_back(demo, "sim-07"))
     job = soon(lambda: [job for row in jobs(demo, f"node=sim-07&until={fault['opened_at']}") if (job := demo.get(f"jobs/{row['number']}"))["ended_by"]])[0]
     assert (job["ended_by"]["node"], job["row"]["node_count"], job["row"]["has_failed"]) == ("sim-07", 4, True)
+    assert all(span["util"] for span in job["record"]["timeline"]["spans"])
     assert "it has rebooted" in first_way_back(demo, "sim-02")
 
 
@@ -191,6 +193,7 @@ def test_an_operator_drains_tests_and_resumes_a_node(demo):
     soon(holds_jobs)
     assert order(demo, "sim-25", kind="drain", reason="a new fan") == "done"
     soon(lambda: not holds_jobs())
+    assert is_out() and demo.get("nodes/sim-25")["row"]["drain"]["by"] == "person"
     assert order(demo, "sim-25", kind="test", level=1) == "done"
     assert order(demo, "sim-25", kind="resume") == "done"
     soon(holds_jobs)
@@ -200,6 +203,10 @@ def test_an_operator_drains_tests_and_resumes_a_node(demo):
     runs = [test["run"] for test in demo.get("tests?node=sim-25")["tests"]]
     assert sorted((each["level"], each["verdict"]) for each in runs) == [(1, "healthy"), (3, "healthy")]
     soon(lambda: not is_out())
+
+
+def test_the_node_that_is_cut_off_tells_nothing_of_jobs_that_end_meanwhile(demo):
+    assert all((row["job"]["ended_at"] or 0) < demo.ready_at for row in jobs(demo, "node=sim-38"))
 
 
 def test_it_ignores_the_configuration_and_leaves_nothing_behind_at_ctrl_c(tmp_path):
