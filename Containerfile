@@ -1,4 +1,5 @@
 # podman build -t gpuward .    or    docker build -f Containerfile -t gpuward .
+# The build needs Debian's archive, which has Node.js 18, and npm's registry for the hub's page. The image has no Node.js.
 FROM debian:12-slim AS build
 WORKDIR /source
 COPY scripts/common.sh scripts/
