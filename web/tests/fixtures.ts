@@ -1,4 +1,4 @@
-import { test as base, expect, type Locator, type Page } from "@playwright/test";
+import { test as base, type BrowserContext, expect, type Locator, type Page } from "@playwright/test";
 import type { AuditList } from "../src/api/incident_types";
 import { Hub, Server } from "./hub";
 
@@ -11,7 +11,26 @@ interface Fixtures {
   expectedErrors: RegExp[];
 }
 
-export const test = base.extend<Fixtures, { demo: Server }>({
+export const test = base.extend<Fixtures, { demo: Server; sharedContext: BrowserContext }>({
+  // A tab opens in a third of a window's time. The blank one keeps the window open.
+  sharedContext: [
+    async ({ browser }, use, { project }) => {
+      const context = await browser.newContext({ viewport: project.use.viewport });
+      context.setDefaultTimeout(project.use.actionTimeout ?? 0);
+      await context.newPage();
+      await use(context);
+      await context.close();
+    },
+    { scope: "worker" },
+  ],
+
+  page: async ({ sharedContext }, use) => {
+    const page = await sharedContext.newPage();
+    await use(page);
+    if (page.url().startsWith("http")) await page.evaluate(() => localStorage.clear());
+    await page.close();
+  },
+
   hubSettings: ['silent_after = "1h"', { option: true }],
 
   hub: async ({ hubSettings }, use) => {

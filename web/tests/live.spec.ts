@@ -43,6 +43,26 @@ test("a node with many incidents takes one place in the list", async ({ page, hu
   await expect(panel(page, "What happened")).toContainText("about pcie-errors");
 });
 
+test("incidents that do not fit are named below those that do", async ({ page, hub }) => {
+  // Faults of one kind would become one incident.
+  for (let i = 10; i < 20; ++i) await (await PlayedNode.join(hub, `n${i}`)).fail({ id: `site-${i}`, code: null });
+  await open(page, hub, "");
+  const attention = panel(page, "Needs attention");
+  const more = attention.getByText(/\d more:/).locator("..");
+  await expect(more).toBeInViewport({ ratio: 1 });
+  const names = await attention.locator(".attention-head b").allTextContents();
+  const hidden = (await more.textContent())?.match(/n\d+/g) ?? [];
+  expect(hidden).toEqual(names.slice(-hidden.length));
+  const link = (name?: string) => attention.getByRole("link", { name, exact: true });
+  await expect(link(names.at(-hidden.length - 1))).toBeInViewport();
+  // A locator's own click would scroll the list first.
+  const box = await more.boundingBox();
+  await page.mouse.click((box?.x ?? 0) + 20, (box?.y ?? 0) + 15);
+  await expect(link(hidden[1])).toBeInViewport();
+  await link(names.at(-1)).scrollIntoViewIfNeeded();
+  await expect(more).toHaveCount(0);
+});
+
 test("an update keeps the focus, the scroll, and a dialog with what was typed", async ({ page, hub }) => {
   const node = await PlayedNode.join(hub, "n1");
   await page.setViewportSize({ width: 1200, height: 500 });
@@ -98,7 +118,8 @@ test("the hub's own problem is shown on every page", async ({ page, hub }) => {
   await expect(page.getByRole("alert")).toContainText("may be behind: the database is away");
 });
 
-test("a hidden page asks nothing, and catches up when it is shown", async ({ page, hub }) => {
+test("a hidden page asks nothing, and catches up when it is shown", async ({ context, hub }) => {
+  const page = await context.newPage(); // in a context of its own, since it changes the clock
   const hide = (hidden: boolean) =>
     page.evaluate((value) => {
       Object.defineProperty(document, "hidden", { value, configurable: true });

@@ -60,7 +60,10 @@ test("pointing names a GPU, clicking opens it, and a fault has a mark besides it
   await expect(page.locator("tr[aria-current]")).toContainText("GPU 1");
 });
 
-test("80,000 GPUs fit on one screen, and the one fault among them can be found", async ({ page, hub }) => {
+test("80,000 GPUs fit on one screen, and the one fault among them can be found, and they are fetched seldom", async ({
+  page,
+  hub,
+}) => {
   const nodes = fleet(10_000, () => 8).with(7777, {
     name: "n7777",
     verdict: "drain",
@@ -69,10 +72,21 @@ test("80,000 GPUs fit on one screen, and the one fault among them can be found",
     values: [],
   });
   const json: FleetMap = { measure: "health", full_scale: 0, nodes };
-  await page.route("**/api/v1/map?*", (route) => route.fulfill({ json }));
+  const askedAt: number[] = [];
+  await page.route("**/api/v1/map?*", (route) => {
+    askedAt.push(Date.now());
+    return route.fulfill({ json });
+  });
   await open(page, hub, "map");
   const map = page.getByRole("application", { name: "Health of 80,000 GPUs in 10,000 nodes" });
   await expect(map).toBeInViewport({ ratio: 1 });
   await map.press("n");
   await expect(map.getByRole("status")).toHaveText("n7777 GPU 5 Critical, out of service");
+
+  // Each change reaches the menu's count. A slow machine can only lengthen the rests.
+  for (const count of [1, 2, 3, 4]) {
+    await (await PlayedNode.join(hub, `m${count}`)).fail({ id: `site-${count}`, code: null });
+    await expect(page.getByRole("link", { name: "Overview" })).toContainText(String(count));
+  }
+  expect(askedAt.slice(1).filter((at, i) => at - (askedAt[i] ?? 0) < 7000)).toEqual([]);
 });

@@ -60,8 +60,8 @@ test("what nodes and users write stays text, and does not widen the page", async
   await expect(page.locator(".injected")).toHaveCount(0);
 });
 
-test("the hardware ticket is reached from the fault, copied and downloaded", async ({ page, context, hub }) => {
-  await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+test("the hardware ticket is reached from the fault, copied and downloaded", async ({ page, hub }) => {
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"], { origin: hub.url });
   const node = await PlayedNode.join(hub, "n1");
   await node.fail({
     id: "row-remap-failed",

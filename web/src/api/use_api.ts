@@ -12,9 +12,11 @@ export interface Answer<T> {
 interface Pace {
   onChange: number;
   always: number;
+  /** Large answers are asked for less often, to stay within this. */
+  bytesPerSecond?: number;
 }
 
-export const LIVE: Pace = { onChange: 150, always: 4000 };
+export const LIVE: Pace = { onChange: 150, always: 4000, bytesPerSecond: 300_000 };
 export const READINGS: Pace = { onChange: 5000, always: 5000 };
 export const HISTORY: Pace = { onChange: 1000, always: 30_000 };
 export const COSTLY: Pace = { onChange: 10_000, always: 30_000 };
@@ -32,7 +34,8 @@ function follow<T>(path: string, pace: Pace, show: (answer: Answer<T>) => void):
   const schedule = () => {
     clearTimeout(timer);
     if (restsFrom === null || !isVisible.value || stopper.signal.aborted) return;
-    const rest = revision.value === askedAtRevision ? pace.always : pace.onChange;
+    const affordable = (1000 * (last?.text.length ?? 0)) / (pace.bytesPerSecond ?? Infinity);
+    const rest = Math.max(revision.value === askedAtRevision ? pace.always : pace.onChange, affordable);
     timer = setTimeout(() => void ask(), restsFrom + rest - performance.now());
   };
   const ask = async () => {

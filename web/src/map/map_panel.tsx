@@ -16,7 +16,7 @@ const TESTS: Record<keyof typeof SHOWN, (node: MapNode) => boolean> = {
 };
 
 /** A large fleet's map is most of a megabyte. */
-const PACE = { onChange: 500, always: 5000 };
+const PACE = { onChange: 500, always: 5000, bytesPerSecond: 100_000 };
 
 export const useMap = (query: URLSearchParams): Answer<FleetMap> =>
   useApi<FleetMap>(withQuery("map", { measure: chosen(MEASURES, query.get("measure")) }), PACE);

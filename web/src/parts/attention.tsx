@@ -6,6 +6,7 @@ import { count, dateTime } from "../format";
 import { href } from "../route";
 import { Icon } from "../ui/icon";
 import { Ago, NodeLink } from "../ui/links";
+import { MoreBelow } from "../ui/more_below";
 import { Badge, SEVERITY_TONES, SeverityBadge } from "../ui/status";
 import { useKeptFocus } from "../ui/use_kept_focus";
 import { EvidenceLines } from "./evidence";
@@ -49,7 +50,7 @@ export function NextSteps({ attention: { progress, next_action, needs_a_person }
             <Icon name={needs_a_person ? "user" : "clock"} />
             Next
           </dt>
-          <dd>{next_action}</dd>
+          <dd title={next_action}>{next_action}</dd>
         </div>
       )}
     </dl>
@@ -87,7 +88,7 @@ export function AttentionButtons({
 
 function Summary({ incident: { id, finding }, look }: { incident: FleetIncident; look?: string }) {
   return (
-    <a class={look} href={href("incidents", id)}>
+    <a class={look} title={finding.summary} href={href("incidents", id)}>
       {finding.summary || finding.id}
     </a>
   );
@@ -96,8 +97,9 @@ function Summary({ incident: { id, finding }, look }: { incident: FleetIncident;
 function Item({ attention, others = [], node }: { attention: Attention; others?: Attention[]; node?: NodeDetail }) {
   const { incident } = attention;
   const { finding } = incident;
+  const isBrief = !node && finding.severity !== "critical";
   return (
-    <li class={SEVERITY_TONES[finding.severity]}>
+    <li class={`${SEVERITY_TONES[finding.severity]} ${isBrief ? "brief" : ""}`}>
       <div class="attention-head">
         <SeverityBadge severity={finding.severity} />
         {!node && (
@@ -105,6 +107,7 @@ function Item({ attention, others = [], node }: { attention: Attention; others?:
             <Where incident={incident} />
           </b>
         )}
+        {isBrief && <Summary incident={incident} look="attention-summary" />}
         <span class="note">
           <Ago at={incident.opened_at} />
         </span>
@@ -115,7 +118,7 @@ function Item({ attention, others = [], node }: { attention: Attention; others?:
         )}
         <SilencedBadge incident={incident} />
       </div>
-      <Summary incident={incident} look="attention-summary" />
+      {!isBrief && <Summary incident={incident} look="attention-summary" />}
       <NextSteps attention={attention} />
       {others.length > 0 && (
         <details>
@@ -146,11 +149,14 @@ export function FleetAttention({ list }: { list: Attention[] }) {
     else byNode.set(key, { attention, others: [] });
   }
   return (
-    <ul class="attention">
-      {[...byNode].map(([key, item]) => (
-        <Item key={key} {...item} />
-      ))}
-    </ul>
+    <>
+      <ul class="attention">
+        {[...byNode].map(([key, item]) => (
+          <Item key={key} {...item} />
+        ))}
+      </ul>
+      <MoreBelow names={[...byNode.values()].map(({ attention }) => attention.incident.node ?? "the fleet")} />
+    </>
   );
 }
 

@@ -34,7 +34,12 @@ export function IncidentTable({ incidents, hidesNode }: { incidents: FleetIncide
         {
           name: "Incident",
           kind: "prose",
-          cell: ({ id, finding }) => <a href={href("incidents", id)}>{finding.summary || finding.id}</a>,
+          cell: ({ id, finding, part_of }) => (
+            <>
+              <a href={href("incidents", id)}>{finding.summary || finding.id}</a>
+              {part_of !== null && <span class="note"> (part of incident {part_of})</span>}
+            </>
+          ),
         },
         { name: "Severity", cell: ({ finding }) => <SeverityBadge severity={finding.severity} /> },
         !hidesNode && { name: "Node", cell: (incident) => <Where incident={incident} /> },
