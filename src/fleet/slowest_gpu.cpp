@@ -85,6 +85,7 @@ std::optional<Judged> judge(Runners runners) {
                                                              100 * gpu.throttled.value_or(0))
                                                : "")
                     : fmt::format("No GPU stands out; the lowest clock was that of {}: {}", name, clocks);
+  if (usual - slowest.clock() < 1) gpu.summary = fmt::format("No GPU stands out; none ran below {:.0f} MHz", usual);
   return Judged{std::move(gpu), behind};
 }
 

@@ -62,6 +62,17 @@ const Finding* find_same(const Findings& findings, const Finding& finding) {
   return found == findings.end() ? nullptr : &*found;
 }
 
+// After a reset or a reboot only readings show the fault, and a vendor still asks for its code and its log lines.
+void keep_logged_cause(const Finding& before, Finding& now) {
+  if (!before.code || now.code) return;
+  now.code = before.code;
+  std::vector<Evidence> kept;
+  std::ranges::copy_if(before.evidence, std::back_inserter(kept), [&](const Evidence& earlier) {
+    return std::ranges::find(now.evidence, earlier.source, &Evidence::source) == now.evidence.end();
+  });
+  now.evidence.insert(now.evidence.begin(), kept.begin(), kept.end());
+}
+
 }  // namespace
 
 void Monitor::track_incidents(const Findings& steady, std::int64_t date, std::string_view cause_of_ends,
@@ -70,9 +81,10 @@ void Monitor::track_incidents(const Findings& steady, std::int64_t date, std::st
   for (Incident& incident : memory_.incidents) {
     if (const Finding* now = find_same(report.findings, incident.finding)) {
       const bool regraded = now->severity != incident.finding.severity;
+      const Finding before = std::exchange(incident.finding, detached(*now));
+      keep_logged_cause(before, incident.finding);
       outcome.memory_changed =
-          outcome.memory_changed || now->action != incident.finding.action || now->code != incident.finding.code;
-      incident.finding = detached(*now);
+          outcome.memory_changed || now->action != before.action || incident.finding.code != before.code;
       if (regraded) outcome.changes.push_back({Change::Kind::changed, incident});
       continue;
     }

@@ -245,3 +245,13 @@ def test_the_last_gpu_vanishes(agent, node):
     node.scenario(count=0)
     agent.wait_for("drain", "gpu-missing")
     assert agent.values("gpuward_gpu_present") == [0]
+
+
+def test_an_incident_keeps_its_log_line_when_only_readings_still_show_it(agent, node):
+    node.scenario({2: {"remap_failed": 1}})
+    node.log(xid(64, gpu=2))
+    agent.start().wait_for("drain", "row-remap-failed")
+    for boot in ("second", "third"):
+        agent.reboot(boot).wait_rounds()
+        (finding,) = [each["finding"] for each in agent.history()["incidents"] if not each["cleared_at"]]
+        assert finding["code"] == "xid:64" and sum("Xid" in each["text"] for each in finding["evidence"]) == 1
