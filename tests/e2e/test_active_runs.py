@@ -87,7 +87,9 @@ def test_a_gpu_in_use_is_refused_unless_forced(bench, use):
     ],
 )
 def test_a_test_that_could_not_run_has_not_passed(bench, keys, why):
-    bench.configure('hang_after = "2s"')
+    # A crash under the sanitisers can take longer than this to end.
+    if "had not returned" in why:
+        bench.configure('hang_after = "2s"')
     bench.faults({}, **keys)
     report = bench.test(1)
     assert (report["verdict"], report["findings"], indices(report)) == ("unknown", [], [])
