@@ -1,6 +1,6 @@
 foreach(target input config why dump slurm_conf trace peers jobs pods mig k8s_setup lab hub)
   add_executable(fuzz_${target} fuzz_${target}.cpp)
-  target_link_libraries(fuzz_${target} PRIVATE gpuward_cli)
+  target_link_libraries(fuzz_${target} PRIVATE gpuward_$<IF:$<STREQUAL:${target},hub>,hub,cli>)
   target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
   set_target_properties(fuzz_${target} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endforeach()
