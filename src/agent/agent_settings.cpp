@@ -21,6 +21,13 @@ Result<std::vector<MetricChoice>> read_counters(const Text& file) {
 
 }  // namespace
 
+Result<std::string> read_token_file(const std::string& path) {
+  const auto text = read_text_file(path);
+  if (!text) return fail(text.error());
+  if (split_words(*text).size() != 1) return fail("{}: it must hold one word, the token", path);
+  return std::string(trim(*text));
+}
+
 Result<AgentSettings> prepare_settings(Config config) {
   const AgentConfig agent = config.agent;
   const auto choices = read_counters(agent.counters_file);
@@ -31,10 +38,9 @@ Result<AgentSettings> prepare_settings(Config config) {
   }
   AgentSettings settings{std::move(config), DcgmMetrics(*choices, host_labels(agent.host_label))};
   if (agent.token_file) {
-    const auto text = read_text_file(*agent.token_file);
-    if (!text) return fail(text.error());
-    if (split_words(*text).size() != 1) return fail("{}: it must hold one word, the token", *agent.token_file);
-    settings.token = trim(*text);
+    auto token = read_token_file(*agent.token_file);
+    if (!token) return fail(token.error());
+    settings.token = std::move(*token);
   }
   if (agent.tls_certificate && agent.tls_key) {
     auto identity = load_tls_identity(*agent.tls_certificate, *agent.tls_key);

@@ -18,4 +18,6 @@ struct AgentSettings {
 
 Result<AgentSettings> prepare_settings(Config config);
 
+Result<std::string> read_token_file(const std::string& path);
+
 }  // namespace gpuward

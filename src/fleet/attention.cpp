@@ -70,6 +70,12 @@ bool is_part_of_an_open_one(const LiveFleet& fleet, const FleetIncident& inciden
 
 }  // namespace
 
+void mark_silences(const LiveFleet& fleet, std::span<FleetIncident> incidents, double now) {
+  for (FleetIncident& incident : incidents) {
+    if (!incident.cleared_at) incident.silenced_until = fleet.silenced_until(incident, now);
+  }
+}
+
 Attention attention_for(const LiveFleet& fleet, FleetIncident incident, double now) {
   const Handling handling = handling_of(fleet, incident, now);
   Attention attention{.needs_a_person = !incident.cleared_at && handling.next_action.empty(),
@@ -83,7 +89,7 @@ Attention attention_for(const LiveFleet& fleet, FleetIncident incident, double n
       return other.second.part_of == incident.id && !other.second.cleared_at;
     });
   }
-  if (!incident.cleared_at) incident.silenced_until = fleet.silenced_until(incident, now);
+  mark_silences(fleet, {&incident, 1}, now);
   attention.incident = std::move(incident);
   return attention;
 }

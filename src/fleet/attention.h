@@ -5,6 +5,9 @@
 
 namespace gpuward::fleet {
 
+// Sets `silenced_until` in those that are open.
+void mark_silences(const LiveFleet& fleet, std::span<FleetIncident> incidents, double now);
+
 // What gpuward has done about an incident, and who must move next.
 Attention attention_for(const LiveFleet& fleet, FleetIncident incident, double now);
 

@@ -13,7 +13,6 @@ constexpr Seconds kRetry{0.5};
 constexpr Seconds kHeartbeat{2};
 constexpr Seconds kLease{8};
 constexpr std::size_t kMostInTransaction = 256;
-constexpr std::size_t kMostPulsesInRow = 2000;
 constexpr std::size_t kMostUnsharedPulses = 20'000;
 
 // It changes when the clock is set, and when the machine has slept.
@@ -103,10 +102,7 @@ void DatabaseLink::run_round(Round& round) {
     // A full disk takes a heartbeat, and is not back for that.
     if (round.follows_a_problem) writer.prove_room();
     if (round.beats) round.company = writer.heartbeat(hub_id_, kLease);
-    for (auto first = round.own_pulses.begin(); first != round.own_pulses.end();) {
-      const auto last = first + std::min<std::ptrdiff_t>(kMostPulsesInRow, round.own_pulses.end() - first);
-      writer.share(hub_id_, {std::exchange(first, last), last});
-    }
+    writer.share(hub_id_, round.own_pulses);
   };
   Result<void> written;
   if (round.beats || !round.writes.empty() || !round.own_pulses.empty()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/lists.h"
+#include "fleet/attention.h"
 #include "fleet/shown_node.h"
 
 namespace gpuward::fleet {
@@ -55,9 +56,7 @@ Result<GpuDetail> read_gpu(HubStore& store, const std::string& name) {
 
 void add_the_present(const LiveFleet& fleet, GpuDetail& detail) {
   const double now = precise_time_now();
-  for (FleetIncident& incident : detail.incidents) {
-    if (!incident.cleared_at) incident.silenced_until = fleet.silenced_until(incident, now);
-  }
+  mark_silences(fleet, detail.incidents, now);
   const auto stay = std::ranges::find(detail.stays, Number(), &Stay::left_at);
   const LiveNode* node = stay == detail.stays.end() ? nullptr : fleet.node(stay->node);
   if (node == nullptr) return;

@@ -31,12 +31,6 @@ PastQuery past_of(const Query& query) {
   return {query.text("node"), query.number("since"), std::nullopt, query.integer("limit").value_or(kUsualLimit)};
 }
 
-void mark_silences(const Hub& hub, std::vector<FleetIncident>& incidents) {
-  for (FleetIncident& incident : incidents) {
-    if (!incident.cleared_at) incident.silenced_until = hub.fleet().silenced_until(incident, precise_time_now());
-  }
-}
-
 HttpResponse get_node(const Call& call) {
   constexpr std::int64_t kTestsShown = 10;
   constexpr std::int64_t kOthersShown = 100;
@@ -66,7 +60,7 @@ HttpResponse get_node(const Call& call) {
     return std::move(detail);
   };
   return from_database<NodeDetail>(call.hub, add_the_past, [&hub = call.hub](NodeDetail detail) {
-    mark_silences(hub, detail.incidents);
+    mark_silences(hub.fleet(), detail.incidents, precise_time_now());
     return answer_with(detail);
   });
 }
@@ -92,7 +86,7 @@ HttpResponse get_incidents(const Call& call) {
   return from_database<std::vector<FleetIncident>>(
       call.hub, [query](HubStore& store) { return store.incidents(query); },
       [&hub = call.hub](std::vector<FleetIncident> incidents) {
-        mark_silences(hub, incidents);
+        mark_silences(hub.fleet(), incidents, precise_time_now());
         return answer_with(IncidentList{std::move(incidents)});
       });
 }
@@ -132,7 +126,7 @@ HttpResponse get_incident(const Call& call) {
       [&hub = call.hub, id](std::optional<IncidentDetail> detail) {
         if (!detail) return no_such("incident", std::to_string(*id));
         detail->attention = attention_for(hub.fleet(), detail->attention.incident, precise_time_now());
-        mark_silences(hub, detail->parts);
+        mark_silences(hub.fleet(), detail->parts, precise_time_now());
         return answer_with(*detail);
       });
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/agent_settings.h"
 #include "base/text.h"
 #include "fleet/node_profile.h"
 #include "sources/text_decoding.h"
@@ -18,10 +19,7 @@ Reply failure(const Error& error) {
 // Read each time, so that a token which has been replaced needs no reload.
 Result<std::string> read_token(const Text& file) {
   if (!file) return fail("it does not know this node, and [uplink] has no token_file to join with");
-  const auto text = read_text_file(*file);
-  if (!text) return fail(text.error());
-  if (split_words(*text).size() != 1) return fail("{}: it must hold one word, the token", *file);
-  return std::string(trim(*text));
+  return read_token_file(*file);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "fleet/live_fleet.h"
 #include "store/hub/columns.h"
 #include "store/hub/tables.h"
 
@@ -8,8 +9,6 @@
 
 namespace gpuward::fleet {
 namespace {
-
-constexpr std::ptrdiff_t kMostNodesListed = 1000;
 
 struct Stored {
   std::int64_t id = 0;
@@ -36,7 +35,7 @@ std::map<std::string, Stored> open_of_family(Sql& sql, std::string_view family) 
 }
 
 void open_or_update(Sql& sql, const FleetFinding& found, Stored& stored, double now) {
-  const auto listed = std::min(std::ssize(found.nodes), kMostNodesListed);
+  const auto listed = static_cast<std::ptrdiff_t>(std::min(found.nodes.size(), kMostListedNodes));
   const std::string nodes = encode(std::vector<std::string>(found.nodes.begin(), found.nodes.begin() + listed));
   const std::string finding = encode(found.finding);
   const Text node = optional_key(found.node);
